@@ -1,0 +1,28 @@
+"""Where a study keeps its files, relative to its root so that DVC's temporary copies work too."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+LOCK = Path("dvc.lock")
+INPUT = Path("data/input")
+RAW = Path("data/raw/source")
+TABLE = Path("data/prepared/table.parquet")
+CARD = Path("data/prepared/card.json")
+MARKED = Path("data/marked/table.parquet")
+SPLITS = Path("data/splits/test_rows.parquet")
+TRAINED = Path("data/trained")
+SUMMARY = Path("data/scored/summary.json")
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+TRIALS = PLOTS / "trials.csv"
+COMPARISONS = PLOTS / "comparisons.csv"
+FINGERPRINT = PLOTS / "fingerprint.json"
+REPORT = PLOTS / "report.html"
+
+
+def scores(classifier: str) -> Path:
+    return TRAINED / f"{classifier}.parquet"
+
+
+def learned(classifier: str) -> Path:
+    return TRAINED / f"{classifier}.json"

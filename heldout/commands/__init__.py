@@ -1,0 +1,1 @@
+"""What the `heldout` command does, one module per subcommand."""

@@ -1,0 +1,1 @@
+"""Classifiers on arrays. Nothing here knows of files, DVC or params.yaml."""

@@ -1,0 +1,114 @@
+"""The weighted linear SVM problem, solved by Mehrotra's primal-dual interior-point method.
+
+    minimise |w|^2 / 2 + sum_i cost_i max(0, 1 - y_i (w.x_i + b))
+
+A step solves one system of features + 1 unknowns, so its work is linear in the rows. The number of steps hardly
+depends on the costs or on the features' units.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+_MOST_STEPS = 200
+_PATIENCE = 8  # steps without a narrower gap, once rounding error is all that is left
+_STEP_SHARE = 0.995
+_RIDGE = 1e-14
+
+
+class Solution(NamedTuple):
+    weights: np.ndarray
+    intercept: float
+    lower_bound: float  # a dual objective: no w and b do better
+
+    def margins(self, X: np.ndarray, signs: np.ndarray) -> np.ndarray:
+        return signs * (X @ self.weights + self.intercept)
+
+    def objective(self, margins: np.ndarray, cost: float) -> float:
+        return float(self.weights @ self.weights / 2 + cost * np.maximum(0, 1 - margins).sum())
+
+
+def interior_point(X: np.ndarray, signs: np.ndarray, costs: np.ndarray, tolerance: float) -> Solution:
+    """Solve until the duality gap is within `tolerance` of the objective, or no longer narrows."""
+    centre = np.ones(len(X)) @ X / len(X)
+    centred = (X - centre).T
+    basis = None
+    if X.shape[1] > len(X):
+        # The optimum lies in the span of the rows.
+        basis, centred = np.linalg.qr(centred)
+    Z = np.empty((len(centred) + 1, len(X)))
+    np.multiply(centred, signs, out=Z[:-1])
+    Z[-1] = signs
+    with np.errstate(all="ignore"):
+        coefficients, lower_bound = _iterate(Z, costs, tolerance)
+    weights = coefficients[:-1] if basis is None else basis @ coefficients[:-1]
+    return Solution(weights, float(coefficients[-1] - weights @ centre), lower_bound)
+
+
+def _iterate(Z: np.ndarray, costs: np.ndarray, tolerance: float) -> tuple[np.ndarray, float]:
+    """Z's columns are y (x, 1), so that the margins are (w, b) @ Z. Return (w, b) and the dual objective."""
+    size, n = Z.shape
+    positive = Z[-1] > 0
+    penalised = np.append(np.ones(size - 1), 0)
+    coefficients = np.zeros(size)
+    # Complementary pairs: the multiplier with the margin's surplus, and cost - multiplier with the hinge loss.
+    duals = np.array([costs, costs]) / 2
+    slacks = np.array([np.ones(n), np.full(n, 2.0)])
+    best, upper, lower, stalled = coefficients, np.inf, 0.0, 0
+    scaled = np.empty_like(Z)
+
+    for _ in range(_MOST_STEPS):
+        margins = coefficients @ Z
+        primal = coefficients[:-1] @ coefficients[:-1] / 2 + costs @ np.maximum(0, 1 - margins)
+        dual = _dual_objective(Z, np.minimum(duals[0], costs), positive)
+        products = duals * slacks
+        complementarity = products.sum()
+        stalled = 0 if primal < upper or dual > lower or complementarity > tolerance * upper else stalled + 1
+        if primal < upper:
+            best, upper = coefficients, primal
+        lower = max(lower, dual)
+        if upper - lower <= tolerance * upper or stalled > _PATIENCE or not complementarity > 1e-20 * upper:
+            break
+
+        ratios = slacks / duals
+        curvature = 1 / (ratios[0] + ratios[1])
+        np.multiply(Z, np.sqrt(curvature), out=scaled)
+        solve = solve_scaled(scaled @ scaled.T + np.diag(penalised))
+        gradient = Z @ duals[0] - penalised * coefficients
+        shortfall = 1 - margins + slacks[0] - slacks[1]
+
+        # The first pass aims the products at 0. How far it gets sets the second pass's aim.
+        aim = -slacks
+        for is_predictor in (True, False):
+            pull = curvature * (shortfall + aim[0] - aim[1])
+            step = solve(gradient + Z @ pull)
+            dual_step = np.empty_like(duals)
+            np.subtract(pull, curvature * (step @ Z), out=dual_step[0])
+            np.negative(dual_step[0], out=dual_step[1])
+            slack_step = aim - ratios * dual_step
+            length = 1 / max(1, -min((dual_step / duals).min(), (slack_step / slacks).min()) / _STEP_SHARE)
+            if is_predictor:
+                second_order = dual_step * slack_step
+                reached = 1 - length + length**2 * second_order.sum() / complementarity
+                aim = (reached**3 * complementarity / (2 * n) - length * second_order - products) / duals
+        coefficients = coefficients + length * step
+        duals += length * dual_step
+        slacks += length * slack_step
+    return best, float(lower)
+
+
+def solve_scaled(system: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A solver for a positive definite system that stays accurate with mixed units and repeated features."""
+    unit = 1 / np.sqrt(system.diagonal())
+    scaled = system * unit * unit[:, None] + _RIDGE * np.eye(len(system))
+    return lambda target: unit * np.linalg.solve(scaled, unit * target)
+
+
+def _dual_objective(Z: np.ndarray, multipliers: np.ndarray, positive: np.ndarray) -> float:
+    """The dual objective, once the heavier class's multipliers are shrunk to balance the other's."""
+    total, excess = multipliers.sum(), multipliers @ Z[-1]
+    heavier = positive if excess > 0 else ~positive
+    feasible = multipliers - multipliers * heavier * (2 * abs(excess) / (total + abs(excess)))
+    weights = Z[:-1] @ feasible
+    return feasible.sum() - weights @ weights / 2

@@ -1,0 +1,1 @@
+"""Metrics, curves, comparisons and data checks, on arrays."""

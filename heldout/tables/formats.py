@@ -1,0 +1,151 @@
+"""From a file's bytes to its cells. The content tells the format, never the file's name."""
+
+import bz2
+import gzip
+import io
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from heldout.base import limits
+from heldout.base.columnar import text_to_arrow, to_numpy
+from heldout.base.errors import HeldoutError
+from heldout.tables.delimited import read_delimited
+from heldout.tables.grid import Grid, Hints, check_size
+from heldout.tables.names import tidy
+
+_ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+
+
+def read_grid(path: Path, hints: Hints) -> Grid:
+    limits.FILE_BYTES.check(path.stat().st_size, hints.source)
+    data = path.read_bytes()
+    if data.startswith(b"\x1f\x8b") or re.match(rb"BZh\d1AY", data):
+        with _opening(hints.source, "a compressed file"):
+            data = _unpack(data, hints.source)
+    if data.startswith((b"PAR1\x15", b"PAR1\x00")):
+        with _opening(hints.source, "Parquet"):
+            grid = _read_parquet(data, hints.source)
+    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from heldout.tables.workbook import read_workbook
+
+        with _opening(hints.source, "a workbook"):
+            grid = read_workbook(data, hints)
+    elif _ARFF.match(data):
+        with _opening(hints.source, "ARFF"):
+            grid = _read_arff(data, hints.source)
+    else:
+        grid = read_delimited(data, hints)
+    return _trimmed(grid)
+
+
+def grid_from_frame(frame: Any) -> Grid:
+    """A pandas DataFrame's cells. Its index counts as columns where it has names."""
+    if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
+        frame = frame.reset_index()
+    columns = [
+        pa.array(column if column.dtype.kind in "iuf" else column.astype("string")) for _, column in frame.items()
+    ]
+    return _typed_grid("the DataFrame", map(str, frame.columns), columns)
+
+
+def empty_rows(grid: Grid) -> np.ndarray:
+    """Flag the rows in which no cell holds anything."""
+    empty = np.ones(len(grid), dtype=bool)
+    for column in grid.columns:
+        if empty.any():
+            empty &= _is_blank(column)
+    return empty
+
+
+@contextmanager
+def _opening(source: str, form: str) -> Iterator[None]:
+    """Each format's library has errors of its own for a damaged file."""
+    try:
+        yield
+    except (HeldoutError, MemoryError):
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200].rstrip(".")
+        raise HeldoutError(f"{source} could not be read as {form} ({cause}). Save or download it again.") from None
+
+
+def _unpack(data: bytes, source: str) -> bytes:
+    """Unpack by way of the disk, so that a file past the limit never fills the memory."""
+    opener: Any = bz2.open if data.startswith(b"BZh") else gzip.open
+    with opener(io.BytesIO(data)) as packed, tempfile.TemporaryFile() as unpacked:
+        while chunk := packed.read(2**22):
+            limits.UNPACKED_BYTES.check(unpacked.tell() + len(chunk), source)
+            unpacked.write(chunk)
+        unpacked.seek(0)
+        return unpacked.read()
+
+
+def _read_parquet(data: bytes, source: str) -> Grid:
+    file = pq.ParquetFile(pa.BufferReader(data))
+    about = file.metadata
+    check_size(about.num_rows, about.num_columns, source)
+    limits.UNPACKED_BYTES.check(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), source)
+    table = file.read(use_threads=False)
+    return _typed_grid(source, table.column_names, table.columns)
+
+
+def _read_arff(data: bytes, source: str) -> Grid:
+    import arff
+
+    limits.ROWS.check(data.count(b"\n"), source)
+    content = arff.load(io.StringIO(data.decode("utf-8-sig"), newline=None), return_type=arff.DENSE_GEN)
+    check_size(data.count(b"\n") - len(content["attributes"]), len(content["attributes"]), source)
+    rows = list(content["data"])
+    columns = []
+    for j, (_, kind) in enumerate(content["attributes"]):
+        cells = text_to_arrow("" if row[j] is None else str(row[j]) for row in rows)
+        columns.append(cells.dictionary_encode() if isinstance(kind, list) else cells)
+    return replace(_typed_grid(source, (name for name, _ in content["attributes"]), columns), separator=",")
+
+
+def _typed_grid(source: str, names: Iterable[str], columns: Iterable[Any]) -> Grid:
+    """Keep numbers and declared categories as they are, and turn every other type into text."""
+    kept = []
+    for column in columns:
+        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        kind = column.type
+        if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
+            column = text_to_arrow([""] * len(column))
+        elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_dictionary(kind)):
+            column = pc.coalesce(column.cast(pa.string()), text_to_arrow([""])[0])
+        kept.append(column)
+    return Grid(source, [tidy(name) for name in names], kept)
+
+
+def _trimmed(grid: Grid) -> Grid:
+    """Without what spreadsheets leave around a table: empty columns and rows at its end, and a row of totals."""
+    width = len(grid.columns)
+    while width > 1 and not grid.names[width - 1] and _is_blank(grid.columns[width - 1]).all():
+        width -= 1
+    grid = replace(grid, names=grid.names[:width], columns=grid.columns[:width])
+    filled = (~empty_rows(grid)).nonzero()[0]
+    if not len(filled):
+        raise HeldoutError(f"{grid.source} has no rows of data. Check that it is the right file.")
+    end, first = int(filled[-1]) + 1, grid.columns[0]
+    says_total = len(filled) > 1 and _TOTAL.fullmatch(str(first[end - 1].as_py()).strip())
+    if says_total and pa.types.is_string(first.type) and pc.sum(pc.equal(first, first[end - 1])).as_py() == 1:
+        end = int(filled[-2]) + 1
+        grid = replace(grid, notes=[*grid.notes, "Skipped the row of totals below the table."])
+    return replace(grid, columns=[column[:end] for column in grid.columns])
+
+
+def _is_blank(column: pa.Array) -> np.ndarray:
+    if not pa.types.is_string(column.type):
+        return np.zeros(len(column), dtype=bool)
+    return to_numpy(pc.binary_length(pc.ascii_trim_whitespace(column))) == 0

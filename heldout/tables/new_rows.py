@@ -1,0 +1,86 @@
+"""Read rows to predict for in the way that the study's table was read."""
+
+from pathlib import Path
+
+import numpy as np
+
+from heldout.base.errors import HeldoutError, listing
+from heldout.params import Dataset
+from heldout.tables.features import is_id_name
+from heldout.tables.formats import read_grid
+from heldout.tables.grid import Grid, Hints
+from heldout.tables.levels import match_levels
+from heldout.tables.missing import zeros_to_gaps
+from heldout.tables.names import matches, title
+from heldout.tables.numbers import NumberReader
+from heldout.tables.table import Schema
+
+
+def read_new_file(path: Path, schema: Schema, dataset: Dataset) -> Grid:
+    """The file may be saved differently from the study's; it has a header if that had one."""
+    names = tuple(filter(None, (schema.columns[feature.column] for feature in schema.features)))
+    # The study's own separator is needed only if it is one that is never guessed.
+    separator = None if dataset.separator in ("tab", "space", *"\t ,;|") else dataset.separator
+    has_numbers = not schema.categorical.all()
+    header = True if names else None if has_numbers else False
+    return read_grid(path, Hints(str(path), header, separator, dataset.sheet, names=names, sheet_may_lack=True))
+
+
+def read_new_rows(grid: Grid, schema: Schema) -> np.ndarray:
+    """(rows, features), as the model was trained on. A level that the study never saw is missing."""
+    places = _places(grid, schema)
+    if absent := [feature.name for feature in schema.features if feature.column not in places]:
+        raise HeldoutError(
+            f"{grid.source} has no column {listing(map(repr, absent))}, which the model needs. "
+            "Add it under that name; its cells may be empty."
+        )
+    reader = NumberReader(grid, schema.missing_markers, schema.decimal_mark)
+    values = np.empty((len(grid), len(schema.features)), order="F")
+    for column, feature in zip(values.T, schema.features, strict=True):
+        if feature.levels:
+            codes = match_levels(grid.columns[places[feature.column]], feature.levels)
+            column[:] = np.where(codes < 0, np.nan, codes)
+        else:
+            column[:] = reader.read(places[feature.column], must_be_numbers=True)
+    return zeros_to_gaps(values, schema.features)
+
+
+def id_columns(grid: Grid, schema: Schema) -> list[int]:
+    """The grid's columns that tell its rows apart, to carry into the output."""
+    places = _places(grid, schema)
+    known = {places[column] for column in schema.id_columns if column in places}
+    return sorted(known | {j for j, name in enumerate(grid.names) if is_id_name(name)})
+
+
+def _places(grid: Grid, schema: Schema) -> dict[int, int]:
+    """Where the study's columns are in the grid."""
+    width = len(schema.columns)
+    if not any(schema.columns):
+        return _by_position(grid, schema)
+    features = {feature.column for feature in schema.features}
+    places = {}
+    for column in sorted({*features, *schema.id_columns}):
+        name = schema.columns[column]
+        twins = [j for j in range(width) if schema.columns[j] == name] if schema.columns.count(name) > 1 else [column]
+        found = matches(grid.names, name) if name else [j for j, other in enumerate(grid.names) if not other]
+        if len(found) == len(twins):
+            places[column] = found[twins.index(column)]
+        elif found and column in features:
+            raise HeldoutError(
+                f"{grid.source} has {title(schema.columns, column)!r} in column{'s' * (len(found) > 1)} "
+                f"{listing(j + 1 for j in found)}, but the study has {len(twins)} of that name. Rename or remove some."
+            )
+    return places
+
+
+def _by_position(grid: Grid, schema: Schema) -> dict[int, int]:
+    """Without names, the file has all of the study's columns, all but the label, or the features alone."""
+    everything = list(range(len(schema.columns)))
+    unlabelled = [column for column in everything if column != schema.label_column]
+    for columns in (everything, unlabelled, [feature.column for feature in schema.features]):
+        if len(columns) == len(grid.columns):
+            return {column: place for place, column in enumerate(columns)}
+    raise HeldoutError(
+        f"{grid.source} has {len(grid.columns)} columns. The study's table has no header, so give the same "
+        f"{len(everything)} columns in the same order, with or without the label."
+    )

@@ -1,0 +1,154 @@
+"""From a source file and its entry in params.yaml to a typed table and its card."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from heldout.base.errors import HeldoutError, listing
+from heldout.params import Dataset
+from heldout.scoring.checks import find_copies, find_giveaways
+from heldout.tables.builtin import ABOUT
+from heldout.tables.features import Column, LeftOut, read_feature
+from heldout.tables.formats import empty_rows, read_grid
+from heldout.tables.grid import Grid, Hints
+from heldout.tables.labels import choose_classes
+from heldout.tables.levels import Levels, read_levels
+from heldout.tables.names import find_column
+from heldout.tables.numbers import NumberReader
+from heldout.tables.table import Card, Digests, Feature, Schema, Table
+
+
+def prepare(path: Path, dataset: Dataset, where: str) -> tuple[Table, Card]:
+    """`where` is the dataset's key in params.yaml, for errors."""
+    names = (dataset.label,) if isinstance(dataset.label, str) else ()
+    grid = read_grid(
+        path, Hints(dataset.source, dataset.header, dataset.separator, dataset.sheet, dataset.label, names)
+    )
+
+    def find(key: str, wanted: Iterable[int | str]) -> list[int]:
+        return [find_column(grid.names, column, f"{where}.{key}", grid.source) for column in wanted]
+
+    [label] = find("label", [dataset.label])
+    group = find("group", [] if dataset.group is None else [dataset.group])
+    drop, keep, categorical = (find(key, getattr(dataset, key)) for key in ("drop", "keep", "categorical"))
+    for key, listed, others in [("group", group, [label]), ("drop", drop, [label, *keep]), ("keep", keep, [label])]:
+        for column in set(listed) & set(others):
+            role = "the label" if column == label else "listed under `keep`"
+            raise HeldoutError(f"{where}.{key} lists {grid.title(column)}, which is {role}. Take it out.")
+    markers = tuple(map(str, dataset.missing_markers))
+
+    notes = list(grid.notes)
+    levels = read_levels(grid.columns[label], markers)
+    labelled = levels.codes >= 0
+    if not labelled.all() and (unlabelled := int((~labelled & ~empty_rows(grid)).sum())):
+        notes.append(f"Dropped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label.")
+    classes = choose_classes(Levels(levels.names, levels.codes[labelled]), [*map(str, dataset.positive)], where)
+    grid = grid.take(labelled.nonzero()[0])
+
+    reader = NumberReader(grid, markers)
+    unused = {label, *drop, *group} - {*keep}
+    read = {
+        j: read_feature(reader, j, markers, j in keep, j in categorical)
+        for j in range(len(grid.names))
+        if j not in unused
+    }
+    left_out = {j: column for j, column in read.items() if isinstance(column, LeftOut)}
+    used = {j: column for j, column in read.items() if isinstance(column, Column)}
+    if not used:
+        reasons = "".join(f" Left out {grid.title(j)}: {out.reason}." for j, out in [*left_out.items()][:5])
+        raise HeldoutError(f"{grid.source} has no column to learn from.{reasons} Check `separator`, `drop` and `keep`.")
+
+    schema = Schema(
+        columns=tuple(grid.names),
+        label_column=label,
+        id_columns=tuple(sorted({*group, *drop, *(j for j, out in left_out.items() if out.is_id)})),
+        features=_features(grid, used),
+        classes=tuple(classes.names),
+        missing_markers=markers,
+        decimal_mark=reader.mark,
+    )
+    values = np.array([column.values for column in used.values()]).T
+    copies = find_copies(values, schema.categorical)
+    groups = _groups(grid, group[0], markers, where) if group else None
+    table = Table(schema, values, classes.codes, _join(groups, copies))
+
+    notes += [f"Left out {grid.title(j)}: {out.reason}." for j, out in left_out.items() if not out.is_id]
+    if groups is not None:
+        notes.append(f"The {groups.max() + 1:,} groups of {grid.title(group[0])} each stay on one side of a split.")
+    findings = [_id_finding(grid, j, out, bool(group)) for j, out in left_out.items() if out.is_id]
+    findings += _row_findings(table, copies)
+    counts = dict(zip(classes.names, np.bincount(classes.codes).tolist(), strict=True))
+    about = ABOUT.get(dataset.source, "")
+    return table, Card(
+        dataset.source, about, grid.title(label), counts, notes, findings, _digests(path, dataset, table)
+    )
+
+
+def _features(grid: Grid, used: dict[int, Column]) -> tuple[Feature, ...]:
+    namesakes = Counter(grid.title(j) for j in used)
+    return tuple(
+        Feature(grid.title(j) + (f" (column {j + 1})" if namesakes[grid.title(j)] > 1 else ""), j, column.levels)
+        for j, column in used.items()
+    )
+
+
+def _groups(grid: Grid, column: int, markers: tuple[str, ...], where: str) -> np.ndarray:
+    codes = read_levels(grid.columns[column], markers).codes
+    if (codes < 0).any():
+        raise HeldoutError(
+            f"{where}.group is {grid.title(column)}, but {grid.locate(int(codes.argmin()))} of {grid.source} has no "
+            "value there, so its subject could stand on both sides of a split. Fill it in, or remove the row."
+        )
+    return codes
+
+
+def _join(groups: np.ndarray | None, copies: np.ndarray | None) -> np.ndarray | None:
+    """Units that keep both whole: two groups that share a copied row become one."""
+    if groups is None or copies is None:
+        units = copies if groups is None else groups
+        return None if units is None else units.astype(np.int32)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = groups.max() + copies.max() + 2
+    links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), shape=(size, size))
+    return connected_components(links, directed=False)[1][groups].astype(np.int32)
+
+
+def _id_finding(grid: Grid, column: int, out: LeftOut, grouped: bool) -> str:
+    finding = f"Left out {grid.title(column)}: {out.reason} (`keep` overrides)."
+    if out.repeats and not grouped:
+        finding += f" It repeats: if rows with one value are one subject, set `group: {grid.title(column)}`."
+    return finding
+
+
+def _row_findings(table: Table, copies: np.ndarray | None) -> list[str]:
+    findings, rows = [], np.arange(len(table.labels))
+    if copies is not None:
+        rows = np.unique(copies, return_index=True)[1]
+        findings.append(
+            f"Repeated rows: {len(copies) - len(rows):,} of {len(copies):,} have the same features as an earlier "
+            "row. Copies stay on one side of each split."
+        )
+    if giveaways := find_giveaways(table.values, table.labels, rows):
+        names = listing(table.schema.features[j].name for j in giveaways)
+        findings.append(
+            f"{names} {'alone predicts' if len(giveaways) == 1 else 'each predict'} the label almost perfectly "
+            f"(balanced accuracy {min(giveaways.values()):.2f}). `drop` a column that is known only after the outcome."
+        )
+    return findings
+
+
+def _digests(path: Path, dataset: Dataset, table: Table) -> Digests:
+    with path.open("rb") as file:
+        source = hashlib.file_digest(file, "sha256")
+    source.update(str(dataset.sheet).encode())
+    features = zip(table.schema.features, table.values.T, strict=True)
+    return Digests(
+        source.hexdigest()[:16],
+        hashlib.sha256(table.labels.data).hexdigest()[:16],
+        {feature.name: hashlib.sha256(values.data).hexdigest()[:8] for feature, values in features},
+    )

@@ -1,0 +1,44 @@
+"""How people write numbers, dates and gaps in a cell. The patterns suit both `re` and Arrow's RE2."""
+
+import re
+
+
+def _number(decimal: str, thousands: str) -> str:
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{thousands} '\u2019][0-9]{{3}})+)".replace(r"\u2019", "\u2019")
+    return rf"^[+-]?({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?$"
+
+
+# By decimal mark. Some cells, such as 1,234, fit both.
+NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_CURRENCY = "[$€£¥₹]"
+# A number with its unit: $12, 12%, 12 kg.
+WITH_UNIT = re.compile(rf"[+-]?({_CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({_CURRENCY}|%|[^\W\d][\w/]{{0,7}}|°[CF]?)?")
+
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = (
+    r"(?i)^(\d{4}[-/.]\d\d?[-/.]\d\d?([ T].*)?|(19|20)\d\d[-/](0\d|1[0-2])|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})(,? .*)?"
+    rf"|([a-z]+,? )?(\d\d?\.?[ -]?{_MONTH}|{_MONTH}\.? \d\d?)[,.]?[ -]?\d{{2,4}}(,? .*)?|{_MONTH}[ -]\d{{2,4}}"
+    r"|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?)$"
+)
+
+# In lower case. The first mean a gap in any column, the second only where a number should be.
+GAPS = frozenset({"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "."})
+NUMBER_GAPS = GAPS | {
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    "none",
+    "missing",
+    "#div/0!",
+    "#value!",
+    "#ref!",
+    "#num!",
+    "#null!",
+}
+
+_ANY_NUMBER = re.compile("|".join(NUMBER.values()))
+
+
+def is_number(cell: str) -> bool:
+    return _ANY_NUMBER.match(cell.replace("\u2212", "-").replace("\xa0", " ").strip("%$€£ ")) is not None

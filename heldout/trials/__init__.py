@@ -1,0 +1,1 @@
+"""Splitting, tuning and running the trials of a study."""
