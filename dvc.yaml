@@ -1,15 +1,13 @@
 # Every module that a stage imports from this project is among its deps; a test checks that.
+# Deps name folders where they can, because each entry of dvc.lock slows every stage.
 stages:
   download:
     cmd: python -m stages.download
     deps:
       - data/input
-      - stages/__init__.py
       - stages/download.py
       - heldout/__init__.py
       - heldout/base
-      - heldout/params.py
-      - heldout/tables/__init__.py
       - heldout/tables/builtin.py
       - heldout/tables/download.py
       - heldout/tables/sources.py
@@ -22,12 +20,9 @@ stages:
     cmd: python -m stages.prepare
     deps:
       - data/raw/source
-      - stages/__init__.py
       - stages/prepare.py
       - heldout/__init__.py
       - heldout/base
-      - heldout/params.py
-      - heldout/scoring/__init__.py
       - heldout/scoring/checks.py
       - heldout/tables
     params:
@@ -41,53 +36,39 @@ stages:
     cmd: python -m stages.mark_missing
     deps:
       - data/prepared/table.parquet
-      - stages/__init__.py
       - stages/mark_missing.py
       - heldout/__init__.py
       - heldout/base
-      - heldout/params.py
       - heldout/tables
     params:
       - datasets.${dataset}.zero_is_missing
     outs:
-      - data/marked/table.parquet
+      - data/prepared/marked.parquet
 
   split:
     cmd: python -m stages.split
     deps:
       - data/prepared/table.parquet
-      - stages/__init__.py
       - stages/split.py
       - heldout/__init__.py
       - heldout/base
-      - heldout/params.py
-      - heldout/tables/__init__.py
-      - heldout/tables/table.py
-      - heldout/trials/__init__.py
       - heldout/trials/splits.py
     params:
       - split
     outs:
-      - data/splits/test_rows.parquet
+      - data/prepared/splits.parquet
 
   train:
     foreach: ${classifiers}
     do:
       cmd: python -m stages.train ${key}
       deps:
-        - data/prepared/table.parquet
-        - data/marked/table.parquet
-        - data/splits/test_rows.parquet
-        - stages/__init__.py
+        - data/prepared
         - stages/train.py
         - heldout/__init__.py
         - heldout/base
-        - heldout/params.py
         - heldout/models
-        - heldout/scoring/__init__.py
         - heldout/scoring/metrics.py
-        - heldout/tables/__init__.py
-        - heldout/tables/table.py
         - heldout/trials
       params:
         - classifiers.${key}
@@ -99,19 +80,13 @@ stages:
   score:
     cmd: python -m stages.score
     deps:
-      - data/prepared/table.parquet
-      - data/prepared/card.json
-      - data/splits/test_rows.parquet
+      - data/prepared
       - data/trained
-      - stages/__init__.py
       - stages/score.py
       - heldout/__init__.py
       - heldout/base
-      - heldout/params.py
       - heldout/scoring
-      - heldout/tables/__init__.py
-      - heldout/tables/table.py
-      - heldout/trials
+      - heldout/trials/records.py
     params:
       - classifiers
       - score
@@ -122,31 +97,17 @@ stages:
       - plots/fingerprint.json: {cache: false}
       - plots/trials.csv: {cache: false}
       - plots/comparisons.csv: {cache: false}
-      - plots/roc.csv: {cache: false}
-      - plots/precision_recall.csv: {cache: false}
-      - plots/calibration.csv: {cache: false}
-      - plots/decision.csv: {cache: false}
+      - plots/curves: {cache: false}
 
   report:
     cmd: python -m stages.report
     deps:
-      - data/prepared/table.parquet
-      - data/prepared/card.json
-      - data/marked/table.parquet
+      - data/prepared
       - data/trained
       - data/scored/summary.json
-      - stages/__init__.py
       - stages/report.py
-      - heldout/__init__.py
-      - heldout/base
-      - heldout/params.py
-      - heldout/models
-      - heldout/report
-      - heldout/scoring
-      - heldout/tables
-      - heldout/trials
+      - heldout
     params:
-      - dataset
       - datasets.${dataset}
       - split
       - classifiers
@@ -161,22 +122,22 @@ stages:
       - plots/decision.png: {cache: false}
 
 plots:
-  - plots/roc.csv:
+  - plots/curves/roc.csv:
       template: plots/template.json
       title: ROC curve
       x: false_positive_rate
       y: true_positive_rate
-  - plots/precision_recall.csv:
+  - plots/curves/precision_recall.csv:
       template: plots/template.json
       title: Precision and recall
       x: recall
       y: precision
-  - plots/calibration.csv:
+  - plots/curves/calibration.csv:
       template: plots/template.json
       title: Calibration
       x: predicted_probability
       y: observed_rate
-  - plots/decision.csv:
+  - plots/curves/decision.csv:
       template: plots/template.json
       title: Decision curve
       x: threshold

@@ -1,4 +1,5 @@
 """Tell which classifier is really better on a table.
 
-Every stage is a new process, so no `__init__` file in this package imports anything.
+The folders below have no `__init__.py`. Each would be one more dependency of most stages, and DVC reads and
+rewrites all of them in dvc.lock after every stage.
 """

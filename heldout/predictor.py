@@ -8,26 +8,26 @@ import numpy as np
 
 from heldout.base.errors import HeldoutError, listing
 from heldout.base.files import write_bytes
+from heldout.base.table import Schema
 from heldout.scoring.metrics import Answers
 from heldout.tables.formats import grid_from_frame
 from heldout.tables.levels import as_number, level_key
 from heldout.tables.new_rows import read_new_rows
-from heldout.tables.table import Schema
 from heldout.trials.fitting import Fitted
 
 # What a saved predictor is made of. The names and attributes of these classes are the file's format.
 _OUR_TYPES = [
     "heldout.models.bridge.ScikitModel",
     "heldout.models.densities.Frequencies",
-    "heldout.models.densities.Kernel",
-    "heldout.models.densities.KernelTable",
+    "heldout.models.kernel.Kernel",
+    "heldout.models.kernel.KernelTable",
     "heldout.models.densities.Normal",
     "heldout.models.linear_svm.LinearSVMModel",
     "heldout.models.naive_bayes.NaiveBayesModel",
     "heldout.models.preprocessing.Preprocessor",
     "heldout.predictor.Predictor",
-    "heldout.tables.table.Feature",
-    "heldout.tables.table.Schema",
+    "heldout.base.table.Feature",
+    "heldout.base.table.Schema",
     "heldout.trials.fitting.Fitted",
 ]
 

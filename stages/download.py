@@ -1,9 +1,9 @@
 """Get the source's bytes."""
 
 from heldout.base import paths
-from heldout.params import Params
+from heldout.base.params import Params
+from heldout.base.stage import run
 from heldout.tables.sources import fetch
-from stages import run
 
 
 def main(params: Params) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from heldout.base import paths
-from heldout.params import Params
+from heldout.base.params import Params
+from heldout.base.stage import run
+from heldout.base.table import Table
 from heldout.tables.missing import mark_missing
-from heldout.tables.table import Table
-from stages import run
 
 
 def main(params: Params) -> None:

@@ -2,9 +2,9 @@
 
 from heldout.base import paths
 from heldout.base.files import write_json
-from heldout.params import Params
+from heldout.base.params import Params
+from heldout.base.stage import run
 from heldout.tables.prepare import prepare
-from stages import run
 
 
 def main(params: Params) -> None:

@@ -2,13 +2,13 @@
 
 from heldout.base import paths
 from heldout.base.files import read_json, write_bytes
-from heldout.params import Params
+from heldout.base.params import Params
+from heldout.base.stage import run
+from heldout.base.table import Card, Table
 from heldout.report.figures import draw_figures
 from heldout.report.page import render_page
 from heldout.scoring.results import Study
-from heldout.tables.table import Card, Table
 from heldout.trials.records import load_records
-from stages import run
 
 
 def main(params: Params) -> None:

@@ -5,14 +5,14 @@ import hashlib
 from heldout.base import paths
 from heldout.base.columnar import read_parts
 from heldout.base.files import read_json, rounded_throughout, write_json
+from heldout.base.params import Params
+from heldout.base.stage import run
+from heldout.base.table import Card, Table
 from heldout.base.text import aligned
-from heldout.params import Params
 from heldout.scoring.outputs import Fingerprint, write_results
 from heldout.scoring.results import HeldOut, score_study
 from heldout.scoring.verdict import leaderboard, verdict
-from heldout.tables.table import Card, Table
 from heldout.trials.records import clear_others, load_answers, load_records
-from stages import run
 
 
 def main(params: Params) -> None:

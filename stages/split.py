@@ -2,10 +2,10 @@
 
 from heldout.base import paths
 from heldout.base.columnar import write_parts
-from heldout.params import Params
-from heldout.tables.table import Table
+from heldout.base.params import Params
+from heldout.base.stage import run
+from heldout.base.table import Table
 from heldout.trials.splits import draw_splits
-from stages import run
 
 
 def main(params: Params) -> None:

@@ -5,12 +5,12 @@ from collections import Counter
 
 from heldout.base import paths
 from heldout.base.columnar import count_parts, read_parts
-from heldout.params import Params
-from heldout.tables.table import Table
+from heldout.base.params import Params
+from heldout.base.stage import run
+from heldout.base.table import Table
 from heldout.trials.job import Job
 from heldout.trials.parallel import run_trials
 from heldout.trials.records import save_trials
-from stages import run
 
 
 def main(params: Params, name: str) -> None:

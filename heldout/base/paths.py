@@ -8,14 +8,15 @@ INPUT = Path("data/input")
 RAW = Path("data/raw/source")
 TABLE = Path("data/prepared/table.parquet")
 CARD = Path("data/prepared/card.json")
-MARKED = Path("data/marked/table.parquet")
-SPLITS = Path("data/splits/test_rows.parquet")
+MARKED = Path("data/prepared/marked.parquet")
+SPLITS = Path("data/prepared/splits.parquet")
 TRAINED = Path("data/trained")
 SUMMARY = Path("data/scored/summary.json")
 METRICS = Path("metrics")
 PLOTS = Path("plots")
 TRIALS = PLOTS / "trials.csv"
 COMPARISONS = PLOTS / "comparisons.csv"
+CURVES = PLOTS / "curves"
 FINGERPRINT = PLOTS / "fingerprint.json"
 REPORT = PLOTS / "report.html"
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from heldout.base.errors import HeldoutError
 from heldout.base.files import rounded
+from heldout.base.params import Score
 from heldout.base.text import aligned
 from heldout.commands.revisions import Revision, load_revision
-from heldout.params import Score
 from heldout.scoring.comparisons import judge
 from heldout.scoring.metrics import DIRECTION, TITLES, mean_of_defined
 from heldout.scoring.outputs import comparison_row

@@ -14,13 +14,13 @@ from typing import Any
 from heldout.base import paths
 from heldout.base.errors import HeldoutError
 from heldout.base.files import write_bytes
+from heldout.base.params import parse_dataset, parse_yaml
+from heldout.base.table import Table
 from heldout.commands import starter
 from heldout.commands.tools import dvc, git
-from heldout.params import parse_dataset, parse_yaml
 from heldout.tables.missing import mark_missing
 from heldout.tables.names import find_column
 from heldout.tables.prepare import prepare
-from heldout.tables.table import Table
 from heldout.trials.splits import draw_splits
 
 _LIBRARY = Path(__file__).parents[1]

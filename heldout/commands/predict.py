@@ -8,15 +8,15 @@ from pathlib import Path
 from heldout.base import paths
 from heldout.base.errors import HeldoutError, naming
 from heldout.base.files import DECIMALS, csv_text
+from heldout.base.params import Params, load_params
+from heldout.base.table import Table
 from heldout.commands.tools import locked_params
-from heldout.params import Params, load_params
 from heldout.predictor import Predictor
 from heldout.tables.levels import as_text
 from heldout.tables.missing import mark_missing
 from heldout.tables.new_rows import id_columns, read_new_file, read_new_rows
 from heldout.tables.prepare import prepare
 from heldout.tables.sources import fetch, is_url
-from heldout.tables.table import Table
 from heldout.trials.job import Job
 
 

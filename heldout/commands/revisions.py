@@ -12,8 +12,8 @@ import numpy as np
 
 from heldout.base import paths
 from heldout.base.errors import HeldoutError
+from heldout.base.params import parse_yaml
 from heldout.commands.tools import dvc, git, locked_params
-from heldout.params import parse_yaml
 from heldout.scoring.outputs import Fingerprint
 
 WORKSPACE = "workspace"

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from heldout.base.errors import listing
+from heldout.base.params import parse_yaml
+from heldout.base.table import Card, Table
 from heldout.base.text import aligned
-from heldout.params import parse_yaml
 from heldout.scoring.checks import zeros_look_like_gaps
-from heldout.tables.table import Card, Table
 
 _MOST_LISTED = 60
 _FOREST_ROWS = 20_000

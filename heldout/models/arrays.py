@@ -1,4 +1,4 @@
-"""Row selection that is fast for either memory order of a (rows, features) matrix."""
+"""Array operations that are fast for either memory order of a (rows, features) matrix."""
 
 from collections.abc import Iterator
 
@@ -18,6 +18,11 @@ def take_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def row_blocks(rows: int, features: int) -> Iterator[slice]:
     step = max(128, _BLOCK_CELLS // max(features, 1))
     return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left @ right`. BLAS takes twice as long over a matrix of two rows as over two vectors."""
+    return np.array([row @ right for row in left]) if len(left) == 2 else left @ right
 
 
 def best_class(scores: np.ndarray) -> np.ndarray:

@@ -4,7 +4,8 @@ import numpy as np
 
 from heldout.models.arrays import row_blocks, take_rows
 from heldout.models.base import Learned, Model
-from heldout.models.densities import Frequencies, Kernel, Normal
+from heldout.models.densities import Frequencies, Normal
+from heldout.models.kernel import Kernel, tabulate
 
 _LOWEST = -1e300
 
@@ -26,44 +27,43 @@ class NaiveBayesModel(Model):
         self.keep_missing_log_sd = keep_missing_log_sd
 
     def fit(self, X: np.ndarray, y: np.ndarray, n_classes: int, categorical: np.ndarray) -> None:
-        rows_by_class = [(y == label).nonzero()[0] for label in range(n_classes)]
-        sizes = np.array([len(rows) for rows in rows_by_class])
+        sizes = np.bincount(y, minlength=n_classes)
         # A class of one row has no spread. To model it would cost every other class all of its features.
         self.n_classes = n_classes
         self.modelled = (sizes >= (2 if (sizes >= 2).sum() >= 2 else 1)).nonzero()[0]
-        rows_by_class = [rows_by_class[label] for label in self.modelled]
         weights = sizes[self.modelled] if self.prior == "empirical" else np.ones(len(self.modelled))
         self.log_prior = np.log(weights / weights.sum())
 
-        normal = Normal.fit(X, rows_by_class)
+        normal = Normal.fit(X, y, self.modelled)
         usable = normal.varies & (normal.count >= 2).all(axis=0)
         numeric = (usable & ~categorical).nonzero()[0]
         self.normal_features = numeric if self.density == "normal" else numeric[:0]
         self.normal = normal.select(self.normal_features)
 
         self.tables: list[tuple[int, Kernel | Frequencies]] = []
+        if len(self.normal_features) == usable.sum():
+            return
+        rows_by_class = [(y == label).nonzero()[0] for label in self.modelled]
         if self.density == "kernel":
-            ordered = [np.ascontiguousarray(take_rows(X, rows).T) for rows in rows_by_class]
-            for values in ordered:
-                values.sort()
-            for j in numeric.tolist():
-                observed = [values[j, : int(n)] for values, n in zip(ordered, normal.count[:, j], strict=True)]
-                self.tables.append((j, Kernel.fit(observed, normal.sd[:, j])))
+            by_class = []
+            for rows, counts, sds in zip(rows_by_class, normal.count.astype(int), normal.sd, strict=True):
+                ordered = np.ascontiguousarray(take_rows(X, rows).T)
+                ordered.sort()
+                by_class.append(tabulate([ordered[j, : counts[j]] for j in numeric], sds[numeric].tolist()))
+            self.tables += zip(numeric.tolist(), map(Kernel, zip(*by_class, strict=True)), strict=True)
         for j in (usable & categorical).nonzero()[0].tolist():
             self.tables.append((j, Frequencies.fit([X[rows, j] for rows in rows_by_class])))
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         totals = np.repeat(self.log_prior[:, None], len(X), axis=1)
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             if len(self.normal_features):
-                features = slice(None) if len(self.normal_features) == X.shape[1] else self.normal_features
-                for block in row_blocks(*X.shape):
-                    values = np.ascontiguousarray(X[block].T[features])
-                    self.normal.add_log_density(values, totals[:, block], self.keep_missing_log_sd)
+                values = X if len(self.normal_features) == X.shape[1] else X[:, self.normal_features]
+                self.normal.add_log_density(values, totals, self.keep_missing_log_sd)
             for block in row_blocks(len(X), 4):
                 for j, table in self.tables:
                     table.add_log_density(X[block, j], totals[:, block])
-        np.maximum(totals, _LOWEST, out=totals)
+        np.fmax(totals, _LOWEST, out=totals)  # a value so far out that its square overflows
         if len(self.modelled) == self.n_classes:
             return totals.T
         scores = np.full((self.n_classes, len(X)), -np.inf)

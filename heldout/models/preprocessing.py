@@ -41,7 +41,7 @@ class Preprocessor:
             middle = (self.medians - self.origin) * self.factor
             self.middle_knots = np.where((middle > 1e-12) & (middle < 1 - 1e-12), middle, 0.5)
         elif "scale" in steps and numbers.size:
-            normal = Normal.fit(numbers, [np.arange(len(X))])
+            normal = Normal.fit(numbers, np.zeros(len(X)), classes=np.zeros(1))
             count = normal.count[0]
             sd = normal.sd[0] * np.sqrt((count - 1).clip(0) / count.clip(1))
             self.origin, self.factor = normal.mean[0], _reciprocal(sd, normal.varies)

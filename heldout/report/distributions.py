@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.models.densities import KernelTable
-from heldout.tables.table import Feature, Table
+from heldout.base.table import Feature, Table
+from heldout.models.kernel import tabulate
 
 MOST_FEATURES = 200
 MOST_CLASSES = 8
@@ -68,11 +68,17 @@ def _ticks(low: float, high: float) -> list[str]:
 def _lines(ordered: np.ndarray, low: float, high: float) -> dict[str, str]:
     # On a scale from 0 to 1, where no density overflows.
     values = (ordered - low) / (high - low)
-    edges, x = np.linspace(0, 1, _BINS + 1), np.linspace(0, 1, 76)
-    heights = np.diff(values.searchsorted(edges)) * _BINS / len(values)
-    lines = {"histogram": (edges.repeat(2), np.concatenate([[0], heights.repeat(2), [0]]))}
+    x = np.linspace(0, 1, 76)
+    # Bins hold equally many of a rounded measurement's possible values, or some would stand out for no reason.
+    steps = np.diff(values[:: max(1, len(values) // 5000)])
+    step = np.median(steps[steps > 1e-6]) if (steps > 1e-6).any() else 1 / _BINS
+    width = min(step * max(1, round(1 / _BINS / step)), 0.1)
+    start = (values[len(values) // 2] - min(step, width) / 2) % width
+    edges = np.arange(start - width, 1 + width, width)
+    heights = np.diff(values.searchsorted(edges)) / (width * len(values))
+    lines = {"histogram": (edges.clip(0, 1).repeat(2), np.concatenate([[0], heights.repeat(2), [0]]))}
     if len(values) > 1 and (sd := values.std(ddof=1)) > 1e-9:
-        kernel = KernelTable.fit(values, sd)
+        [kernel] = tabulate([values], [float(sd)])
         lines["normal"] = x, np.exp(-0.5 * ((x - values.mean()) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
         lines["kernel"] = x, kernel.heights[kernel.nearest(x)]
     top = max(y.max() for _, y in lines.values()) or 1

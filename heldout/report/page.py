@@ -9,7 +9,8 @@ from pathlib import Path
 import jinja2
 import yaml
 
-from heldout.params import Params
+from heldout.base.params import Params
+from heldout.base.table import Card, Table
 from heldout.report.distributions import MOST_CLASSES, distributions
 from heldout.report.figures import colours
 from heldout.report.sheets import confusion_sheets, figure, learned_sheets
@@ -17,7 +18,6 @@ from heldout.scoring.comparisons import Comparison
 from heldout.scoring.metrics import TITLES
 from heldout.scoring.results import Study
 from heldout.scoring.verdict import verdict
-from heldout.tables.table import Card, Table
 from heldout.trials.records import TrialRecord
 
 _LIBRARIES = ("dvc", "numpy", "scipy", "scikit-learn", "pyarrow", "matplotlib")

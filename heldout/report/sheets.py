@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from heldout.scoring.caret import TESTS
 from heldout.scoring.results import Result, Spread
 from heldout.trials.records import TrialRecord
 
@@ -47,7 +48,8 @@ def confusion_sheets(result: Result, classes: list[str]) -> list[Sheet]:
         sheets = [Sheet("The commonest confusions", ["Is", "Called", "Rows per trial"], rows)]
 
     rows = [[name, *_over_trials(name, spread)] for name, spread in result.overall.items()]
-    sheets.append(Sheet("Computed in each trial", ["", "Mean", "Range"], rows))
+    sheets.append(Sheet("Over the trials", ["", "Mean", "Range"], [row for row in rows if row[0] not in TESTS]))
+    sheets.append(Sheet("Tests", ["", "Median p", "Below 0.05"], [row for row in rows if row[0] in TESTS]))
     events = range(1, 2) if len(classes) == 2 else range(len(classes))
     rows = [[name, *(figure(values[label]) for label in events)] for name, values in result.by_class.items()]
     return sheets + _narrow("Mean over trials", ["Positive class", *(classes[label] for label in events)], rows)
@@ -56,8 +58,8 @@ def confusion_sheets(result: Result, classes: list[str]) -> list[Sheet]:
 def _over_trials(name: str, spread: Spread | None) -> list[str]:
     if spread is None:
         return [figure(None)] * 2
-    if name.startswith("P-value"):
-        return [f"median {spread.median:.2g}", f"below 0.05 in {spread.below_alpha} of {spread.trials}"]
+    if name in TESTS:
+        return [f"{spread.median:.2g}", f"{spread.below_alpha} of {spread.trials}"]
     return [figure(spread.mean), f"{spread.low:.3f} to {spread.high:.3f}"]
 
 

@@ -5,6 +5,8 @@ from scipy.special import bdtrc, betaincinv, chdtrc
 
 from heldout.scoring.metrics import class_rates, kappa
 
+TESTS = ("Accuracy above the no information rate", "McNemar's test")
+
 
 def overall_statistics(matrix: np.ndarray) -> dict[str, float]:
     total, correct = int(matrix.sum()), int(matrix.trace())
@@ -14,9 +16,9 @@ def overall_statistics(matrix: np.ndarray) -> dict[str, float]:
         "Exact 95% interval, low": betaincinv(correct, total - correct + 1, 0.025) if correct else 0.0,
         "Exact 95% interval, high": betaincinv(correct + 1, total - correct, 0.975) if correct < total else 1.0,
         "No information rate": commonest,
-        "P-value, accuracy above that rate": bdtrc(correct - 1, total, commonest),
+        TESTS[0]: bdtrc(correct - 1, total, commonest),
         "Kappa": kappa(matrix),
-        "P-value, McNemar's test": _mcnemar(matrix),
+        TESTS[1]: _mcnemar(matrix),
     }
 
 

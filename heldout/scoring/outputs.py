@@ -44,7 +44,7 @@ def write_results(study: Study) -> None:
             for name, result in study.results.items()
             for point in result.curves[curve]
         )
-        write_csv(paths.PLOTS / f"{curve}.csv", ["classifier", x, y], points)
+        write_csv(paths.CURVES / f"{curve}.csv", ["classifier", x, y], points)
 
 
 def comparison_row(comparison: Comparison) -> dict[str, object]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from heldout.base.errors import HeldoutError
-from heldout.params import Dataset
+from heldout.base.params import Dataset
+from heldout.base.table import Feature, Table
 from heldout.tables.names import find_column, title
-from heldout.tables.table import Feature, Table
 
 
 def mark_missing(table: Table, dataset: Dataset, where: str) -> Table:

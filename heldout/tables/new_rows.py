@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from heldout.base.errors import HeldoutError, listing
-from heldout.params import Dataset
+from heldout.base.params import Dataset
+from heldout.base.table import Schema
 from heldout.tables.features import is_id_name
 from heldout.tables.formats import read_grid
 from heldout.tables.grid import Grid, Hints
@@ -13,7 +14,6 @@ from heldout.tables.levels import match_levels
 from heldout.tables.missing import zeros_to_gaps
 from heldout.tables.names import matches, title
 from heldout.tables.numbers import NumberReader
-from heldout.tables.table import Schema
 
 
 def read_new_file(path: Path, schema: Schema, dataset: Dataset) -> Grid:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from heldout.base.errors import HeldoutError, listing
-from heldout.params import Dataset
+from heldout.base.params import Dataset
+from heldout.base.table import Card, Digests, Feature, Schema, Table
 from heldout.scoring.checks import find_copies, find_giveaways
 from heldout.tables.builtin import ABOUT
 from heldout.tables.features import Column, LeftOut, read_feature
@@ -18,7 +19,6 @@ from heldout.tables.labels import choose_classes
 from heldout.tables.levels import Levels, read_levels
 from heldout.tables.names import find_column
 from heldout.tables.numbers import NumberReader
-from heldout.tables.table import Card, Digests, Feature, Schema, Table
 
 
 def prepare(path: Path, dataset: Dataset, where: str) -> tuple[Table, Card]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from heldout.base.errors import HeldoutError
+from heldout.base.params import Classifier
 from heldout.models.arrays import take_rows
 from heldout.models.base import Model, event_scores
 from heldout.models.catalog import make_model, steps_for
 from heldout.models.preprocessing import Preprocessor
-from heldout.params import Classifier
 from heldout.scoring.metrics import DIRECTION, Answers, single_metric
 from heldout.trials.splits import draw_folds
 

@@ -8,11 +8,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from heldout.base.files import significant
+from heldout.base.params import Classifier
+from heldout.base.table import Table
 from heldout.models.arrays import take_rows
 from heldout.models.bridge import import_classifier
 from heldout.models.catalog import BUILT_IN
-from heldout.params import Classifier
-from heldout.tables.table import Table
 from heldout.trials.fitting import Fitted, Rows, fit_classifier
 
 # The test rows' answers as columns, and the fields of a TrialRecord. Only plain values cross processes.

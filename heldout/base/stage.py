@@ -1,13 +1,10 @@
-"""One module per DVC stage: read params and files, call the library, write files."""
+"""How every stage runs."""
 
-import os
+import gc
 from collections.abc import Callable
 
 from heldout.base.errors import HeldoutError, exit_on_error
-from heldout.params import Params, load_params
-
-# Before numpy loads: starting a pool of BLAS threads would cost every stage time, and trials use one anyway.
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+from heldout.base.params import Params, load_params
 
 
 def run(main: Callable[[Params], None], uses: Callable[[Params], object]) -> None:
@@ -20,3 +17,4 @@ def run(main: Callable[[Params], None], uses: Callable[[Params], object]) -> Non
         main(params)
         if uses(load_params()) != uses(params):
             raise HeldoutError("params.yaml changed while this stage ran. Run `dvc repro` again.")
+    gc.freeze()  # spares the exit a last search for garbage, a tenth of a small stage's time

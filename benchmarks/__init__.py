@@ -1,0 +1,1 @@
+"""Speed, memory and endurance, measured beside the peers in one run."""

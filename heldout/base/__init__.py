@@ -1,1 +1,0 @@
-"""What every other package needs: errors, limits, paths and files."""

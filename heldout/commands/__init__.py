@@ -1,1 +1,0 @@
-"""What the `heldout` command does, one module per subcommand."""

@@ -1,1 +1,0 @@
-"""Classifiers on arrays. Nothing here knows of files, DVC or params.yaml."""

@@ -1,1 +1,0 @@
-"""Metrics, curves, comparisons and data checks, on arrays."""

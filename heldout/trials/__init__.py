@@ -1,1 +1,0 @@
-"""Splitting, tuning and running the trials of a study."""
