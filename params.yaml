@@ -18,7 +18,7 @@ split:
   stratify: true  # keep each class's share the same on both sides
   seed: 0  # decides the splits, inner folds and each model's random_state
 
-classifiers:
+classifiers:  # names hold only letters, digits, _ and -
   # The R study's four.
   gaussian_nb:
     model: naive_bayes  # naive_bayes, linear_svm, or a scikit-learn classifier's import path

@@ -176,7 +176,7 @@ def damage_bytes(data, rng):
 
 def bad_params(rng):
     params = default_params()
-    table = {"source": "data/input/table", "label": rng.choice(["label"] * 4 + [2, 4]), "zero_is_missing": []}
+    table = {"source": "data/input/table", "label": rng.choice(["label"] * 12 + [2, 4]), "zero_is_missing": []}
     choices = params["classifiers"] | {"peer": {"model": f"sklearn.{rng.choice(PEERS)}"}}
     classifiers = {name: choices[name] for name in rng.sample(list(choices), rng.choice([1, 2, 3]))}
     params |= {"dataset": "table", "datasets": {"table": table}, "classifiers": classifiers}
@@ -184,7 +184,7 @@ def bad_params(rng):
     params["score"]["metric"] = rng.choice(["accuracy", "balanced_accuracy", "roc_auc", "brier"])
     sections = [(params, []), (params["split"], []), (params["score"], []), (classifiers, ["a b", 1, "a.b"])]
     sections += [(table, KEYS["table"])] * 4 + [(entry, KEYS["classifier"]) for entry in classifiers.values()]
-    for _ in range(rng.choice([0, 0, 1, 1, 2])):
+    for _ in range(rng.choice([0, 0, 0, 0, 1, 1, 2])):
         section, optional = rng.choice(sections)
         key = rng.choice([*section, *optional, "unknown"])
         section[key] = rng.choice(VALUES)

@@ -1,6 +1,7 @@
 """Failures that a user can act on, and how they reach the terminal."""
 
 import difflib
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,8 @@ def naming(key: str) -> Iterator[None]:
 @contextmanager
 def exit_on_error() -> Iterator[None]:
     """End the process with one short message for any failure that is not a bug of ours."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no failure
     try:
         yield
     except HeldoutError as error:

@@ -3,12 +3,15 @@
 Each field's annotation holds its type, its range, and the words in which an error describes them.
 """
 
+# Annotations stay text until they are read, so that a Classifier can be pickled by value for a cluster.
+from __future__ import annotations
+
 import dataclasses
 import math
 import re
 import reprlib
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 import msgspec
 import yaml
@@ -201,7 +204,7 @@ def parse_classifier(raw: Any, where: str) -> Classifier:
 def _section(kind: type[T], raw: Any, where: str) -> T:
     raw = _mapping(raw, where)
     _check_keys(kind, raw, f"{where}.")
-    types = kind.__annotations__
+    types = get_type_hints(kind, include_extras=True)
     return kind(**{key: _convert(value, types[key], f"{where}.{key}") for key, value in raw.items()})
 
 
@@ -212,7 +215,7 @@ def _check_keys(kind: Any, raw: dict[Any, Any], prefix: str) -> None:
             raise HeldoutError(f"{prefix}{key} is not a key that heldout knows. {suggest(key, fields)}")
     for key, entry in fields.items():
         if key not in raw and entry.default is entry.default_factory is dataclasses.MISSING:
-            described = f", as {_description(entry.type)}" if prefix else ""
+            described = f", as {_description(get_type_hints(kind, include_extras=True)[key])}" if prefix else ""
             raise HeldoutError(f"{prefix}{key} is missing from params.yaml. Add it{described}.")
 
 

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from heldout.base import paths
-from heldout.base.errors import HeldoutError, naming
+from heldout.base.errors import HeldoutError, listing, naming
 from heldout.base.files import DECIMALS, csv_text
 from heldout.base.params import Params, load_params
 from heldout.base.table import Table
@@ -14,7 +14,7 @@ from heldout.commands.tools import locked_params
 from heldout.predictor import Predictor
 from heldout.tables.levels import as_text
 from heldout.tables.missing import mark_missing
-from heldout.tables.new_rows import id_columns, read_new_file, read_new_rows
+from heldout.tables.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
 from heldout.tables.prepare import prepare
 from heldout.tables.sources import fetch, is_url
 from heldout.trials.job import Job
@@ -26,6 +26,10 @@ def predict(name: str, file: Path) -> None:
     # Read the new rows first, so that a fault in them does not wait for the fit.
     grid = read_new_file(file, table.schema, params.data)
     values = read_new_rows(grid, table.schema)
+    for note in grid.notes:
+        print(note, file=sys.stderr)
+    for feature, levels in unseen_levels(grid, table.schema).items():
+        print(f"The study never saw {listing(map(repr, levels), 5)} in {feature}: treated as missing.", file=sys.stderr)
     answers = _fit(params, name, table).answers(values)
 
     classes = table.schema.classes

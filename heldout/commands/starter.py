@@ -96,7 +96,7 @@ def starter_params(template: str, name: str, entry: dict[str, Any], rows: int) -
     ours = {
         "dataset": line("dataset", name),
         "datasets": f"datasets:\n  {name}:\n{dataset}",
-        "classifiers": f"classifiers:\n{classifiers}",
+        "classifiers": f"classifiers:  # names hold only letters, digits, _ and -\n{classifiers}",
     }
     return "\n\n".join(ours.get(block.partition(":")[0], block).rstrip() for block in template.split("\n\n")) + "\n"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-# A block this size, with one temporary of the same size, stays in a core's cache.
-_BLOCK_CELLS = 2**15
+# A few blocks of this size stay in the processor's cache.
+_BLOCK_CELLS = 2**17
 
 
 def take_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -21,8 +21,8 @@ def row_blocks(rows: int, features: int) -> Iterator[slice]:
 
 
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left @ right`. BLAS takes twice as long over a matrix of two rows as over two vectors."""
-    return np.array([row @ right for row in left]) if len(left) == 2 else left @ right
+    """`left @ right`. On long rows, BLAS takes longer over a matrix of two than over two vectors."""
+    return np.array([row @ right for row in left]) if len(left) == 2 and min(right.shape) > 16 else left @ right
 
 
 def best_class(scores: np.ndarray) -> np.ndarray:

@@ -14,16 +14,17 @@ from heldout.base.progress import progress
 _RETRY = urllib3.Retry(
     total=3, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False, retry_after_max=10
 )
+_TIMEOUT_SECONDS = 20  # of silence
 _BY_HAND = "Run again, or download the file into data/input/."
 
 
-def download(source: str, target: Path, timeout: float = 20) -> None:
-    """`source` may end in #sha256=HEX. `timeout` is the longest silence, in seconds."""
+def download(source: str, target: Path) -> None:
+    """`source` may end in #sha256=HEX."""
     url, _, fragment = source.partition("#")
     if fragment and not re.fullmatch(r"sha256=[0-9a-fA-F]{64}", fragment):
         raise HeldoutError(f"{url} may only be followed by #sha256= and 64 hexadecimal digits.")
     try:
-        digest = _stream(url, target, timeout)
+        digest = _stream(url, target)
     except HeldoutError:
         raise
     except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
@@ -35,11 +36,11 @@ def download(source: str, target: Path, timeout: float = 20) -> None:
         )
 
 
-def _stream(url: str, target: Path, timeout: float) -> str:
+def _stream(url: str, target: Path) -> str:
     with requests.Session() as session:
         for scheme in ("http://", "https://"):
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_RETRY))
-        with session.get(url, stream=True, timeout=timeout) as response:
+        with session.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             if response.status_code != 200:
                 raise HeldoutError(
                     f"{url} answered {response.status_code} {response.reason}. Check the address, or try later."

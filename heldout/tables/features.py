@@ -17,6 +17,9 @@ _ID_NAME = re.compile(
     r"|(patient|subject|participant|person|user|customer|client|sample|record|row|case|passenger|student|employee)"
     r" ?(id|no|nr|num|number)"
 )
+# Under such a name, large numbers are a spreadsheet's serial dates, dates such as 20240131, or epoch seconds.
+_DATE_NAME = re.compile(r"(.* )?(?<!to )(date|datetime|timestamp|dob)|date .*")
+_FIRST_SERIAL_DATE = 5000
 _FEWEST_COUNTED = 8
 _MANY_LEVELS = 20
 _SAMPLE_CELLS = 200
@@ -36,8 +39,11 @@ class LeftOut:
 
 
 def is_id_name(name: str) -> bool:
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    return _ID_NAME.fullmatch(" ".join(words).lower()) is not None
+    return _ID_NAME.fullmatch(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def read_feature(
@@ -60,6 +66,8 @@ def read_feature(
     if numbers is not None:
         if np.isnan(numbers).all():
             return LeftOut("it has no values that are numbers or text")
+        if not keep and _DATE_NAME.fullmatch(_words(grid.names[column])) and np.nanmin(numbers) > _FIRST_SERIAL_DATE:
+            return LeftOut("it holds dates or times")
         unnamed_first = column == 0 and not grid.names[0] and any(grid.names)
         if not keep and (_is_counter(numbers) or (unnamed_first and _are_distinct_integers(numbers))):
             return LeftOut("it is a row counter", is_id=True)

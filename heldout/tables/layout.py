@@ -58,7 +58,9 @@ class _Body:
         """Whether `row` is a header or data, rather than a title or a note."""
         words, numbers = self.above_numbers(row)
         fits = len(row) >= self.used - 1 and _extent(row) <= self.width
-        return fits and (2 * _filled(row) > self.typical or (numbers > 0 and not words and len(row) == self.width))
+        # A header may leave its first column unnamed.
+        is_full = any(row) and 2 * (1 + _filled(row[1:])) > self.typical
+        return fits and (is_full or (numbers > 0 and not words and len(row) == self.width))
 
 
 def find_layout(sample: list[Row], hints: Hints) -> Layout:

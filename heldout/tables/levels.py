@@ -25,11 +25,13 @@ class Levels:
 
 
 def level_key(text: str) -> str:
-    """What all spellings of a level share: `Yes ` and `YES`, or `1` and `1.0`.
+    """What all spellings of a level share: `Yes.` and `YES`, or `1` and `1.0`.
 
     Codes of one or two letters keep their case, since aa, Aa and AA are three genotypes.
     """
     text = unicodedata.normalize("NFKC", tidy(text)).replace("\u2212", "-").replace("\u2019", "'")
+    if text.endswith(".") and text[-2:-1].isalpha():
+        text = text[:-1]
     folded = text.casefold()
     if _NUMBER.fullmatch(folded) and (number := float(folded.replace(",", "."))).is_integer():
         # 1,000 may be a thousand.

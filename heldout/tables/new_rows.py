@@ -10,7 +10,7 @@ from heldout.base.table import Schema
 from heldout.tables.features import is_id_name
 from heldout.tables.formats import read_grid
 from heldout.tables.grid import Grid, Hints
-from heldout.tables.levels import match_levels
+from heldout.tables.levels import level_key, match_levels, read_levels
 from heldout.tables.missing import zeros_to_gaps
 from heldout.tables.names import matches, title
 from heldout.tables.numbers import NumberReader
@@ -43,6 +43,17 @@ def read_new_rows(grid: Grid, schema: Schema) -> np.ndarray:
         else:
             column[:] = reader.read(places[feature.column], must_be_numbers=True)
     return zeros_to_gaps(values, schema.features)
+
+
+def unseen_levels(grid: Grid, schema: Schema) -> dict[str, list[str]]:
+    """By feature, the grid's levels that the study never saw."""
+    places, unseen = _places(grid, schema), {}
+    for feature in schema.features:
+        if feature.levels:
+            known = set(map(level_key, feature.levels))
+            found = read_levels(grid.columns[places[feature.column]], schema.missing_markers).names
+            unseen[feature.name] = [name for name in found if level_key(name) not in known]
+    return {name: levels for name, levels in unseen.items() if levels}
 
 
 def id_columns(grid: Grid, schema: Schema) -> list[int]:

@@ -21,7 +21,7 @@ def read_workbook(data: bytes, hints: Hints) -> Grid:
         _check_archive(data, hints.source)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     name = _choose_sheet(workbook, hints)
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     check_size(sheet.height - 1, sheet.width, hints.source)
     rows = [list(map(_text, row)) for row in sheet.to_python()]
     others = len(workbook.sheet_names) > 1

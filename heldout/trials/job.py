@@ -1,5 +1,8 @@
 """One classifier's trials, as a self-contained piece of work that any process can run."""
 
+# Annotations stay text, so that pickling a Job by value does not drag Table along.
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +32,7 @@ class Job:
     seed: int
 
     @classmethod
-    def of(cls, classifier: Classifier, table: Table, seed: int) -> "Job":
+    def of(cls, classifier: Classifier, table: Table, seed: int) -> Job:
         schema = table.schema
         rows = Rows(table.values, table.labels, table.units, len(schema.classes), schema.categorical)
         names, levels = [f.name for f in schema.features], [f.levels for f in schema.features]

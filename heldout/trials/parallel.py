@@ -13,15 +13,13 @@ import numpy as np
 
 from heldout.base.errors import HeldoutError, naming
 from heldout.base.progress import progress
-from heldout.trials.cluster import run_on_cluster
+from heldout.trials.cluster import Trials, run_on_cluster
 from heldout.trials.job import Job, Outcome
 
 # Seconds of work left past which workers repay their start, which is mostly the import of their libraries.
 _BUILT_IN_SECONDS = 1.5
 _SCIKIT_SECONDS = 5.0
 _SURELY_SLOW_CELLS = 4_000_000
-
-Trials = Iterator[tuple[int, np.ndarray]]
 
 
 def run_trials(name: str, job: Job, splits: Iterable[np.ndarray], count: int) -> Iterator[Outcome]:

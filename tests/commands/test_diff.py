@@ -1,0 +1,74 @@
+import json
+
+import pandas as pd
+import pytest
+
+from benchmarks.studies import R_STUDY, make_study, run
+from tests.helpers import edit_params, heldout
+
+
+def diff(study, *revisions):
+    return json.loads(heldout(study, "diff", *revisions, "--json"))
+
+
+def verdicts(changes):
+    return {name: entry["verdict"] for name, entry in changes["classifiers"].items()}
+
+
+def test_the_empirical_prior_is_better_on_nhanes(tmp_path):
+    study = tmp_path / "study"
+    make_study(study, classifiers=["gaussian_nb", "linear_svm"])
+    run(study, "dvc", "repro")
+    assert "HEAD has no results" in heldout(study, "diff")
+    run(study, "git", "add", "--all")
+    run(study, "git", "commit", "--message", "Run the study")
+    run(study, "dvc", "exp", "run", "-S", "classifiers.gaussian_nb.prior=empirical")
+
+    changes = diff(study)
+    assert verdicts(changes) == {"gaussian_nb": "better", "linear_svm": "unchanged"}
+    assert changes["params"] == {"classifiers.gaussian_nb.prior": {"old": "uniform", "new": "empirical"}}
+    assert changes["warnings"] == []
+    entry = changes["classifiers"]["gaussian_nb"]
+    assert 0 < entry["low"] < entry["difference"] < entry["high"]
+    assert entry["new"] == pytest.approx(
+        json.loads((study / "metrics/gaussian_nb.json").read_text())["accuracy"], abs=2e-6
+    )
+    assert "| classifiers.gaussian_nb.prior | uniform | empirical |" in heldout(
+        study / "plots", "diff", "--md", PYTHONPATH=str(study)
+    )
+    assert verdicts(diff(study, "workspace", "HEAD"))["gaussian_nb"] == "worse"
+
+
+def test_a_temporary_experiment_that_drops_a_column_is_paired_by_name(study):
+    run(study, "dvc", "exp", "run", "--temp", "--name", "no-x2", "-S", "+datasets.table.drop=[x2]")
+    assert run(study, "git", "status", "--porcelain") == ""
+    changes = diff(study, "HEAD", "no-x2")
+    assert (changes["unpaired"], changes["warnings"]) == (None, [])
+    assert verdicts(changes)["linear_svm"] == "worse"
+    assert "'no-x3' is no commit or experiment" in heldout(study, "diff", "no-x3", check=False)
+
+
+@pytest.mark.parametrize("what", ["splits", "labels", "rows"])
+def test_trials_that_cannot_be_paired_get_no_verdict(study, what):
+    changes = {"splits": {"split.seed": 1}, "labels": {"datasets.table.positive": 0}, "rows": {}}[what]
+    edit_params(study, changes | {"classifiers": {"gaussian_nb": {"model": "naive_bayes"}}})
+    if what == "rows":
+        table = study / "data/input/table.csv"
+        pd.read_csv(table).eval("x2 = x2 + 1").to_csv(table, index=False)
+    run(study, "dvc", "repro", "score")
+    found = diff(study)
+    assert f"different {what}" in found["unpaired"]
+    assert verdicts(found) == dict.fromkeys(R_STUDY, "removed") | {"gaussian_nb": None}
+
+
+def test_results_that_are_out_of_date_are_said_to_be(study):
+    edit_params(study, {"classifiers.linear_svm.C": 1})
+    assert "The workspace's results are out of date" in heldout(study, "diff")
+    run(study, "git", "commit", "--all", "--message", "Forget to run")
+    assert [text[:35] for text in diff(study, "HEAD~1", "HEAD")["warnings"]] == ["The results in HEAD are out of date"]
+
+
+def test_a_clone_without_a_remote_is_up_to_date(finished_study, tmp_path):
+    run(tmp_path, "git", "clone", finished_study, "clone")
+    changes = diff(tmp_path / "clone")
+    assert (changes["warnings"], set(verdicts(changes).values())) == ([], {"unchanged"})

@@ -1,0 +1,28 @@
+"""Classifiers that tests copy into a study, to make things happen in the middle of a stage."""
+
+import os
+import time
+from pathlib import Path
+
+from sklearn.naive_bayes import GaussianNB
+
+
+class Slow(GaussianNB):
+    """Leaves a file named after its process in $SIGNS, so that a test knows who is fitting."""
+
+    def fit(self, X, y):
+        Path(os.environ["SIGNS"], str(os.getpid())).touch()
+        time.sleep(0.4)
+        return super().fit(X, y)
+
+
+class Failing(GaussianNB):
+    def fit(self, X, y):
+        raise RuntimeError("no luck")
+
+
+class Meddling(GaussianNB):
+    def fit(self, X, y):
+        params = Path("params.yaml")
+        params.write_text(params.read_text().replace("var_smoothing: 0.5", "var_smoothing: 0.25"))
+        return super().fit(X, y)

@@ -1,0 +1,61 @@
+"""Never a stale or half result."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from benchmarks.kills import survive_kills
+from benchmarks.studies import outputs, run
+from tests.helpers import edit_params, wait_for
+
+
+def test_a_run_after_a_kill_gives_the_undisturbed_bytes(tmp_path):
+    lines = list(survive_kills(tmp_path, count=2, classifiers=["gaussian_nb"], trials=5))
+    assert any("killed" in line for line in lines)
+
+
+def test_a_failing_classifier_is_named_and_leaves_no_result(study, signs):
+    before = outputs(study)
+    edit_params(study, {"classifiers.broken": {"model": "stand_ins.Failing"}})
+    assert "error: classifiers.broken: stand_ins.Failing failed: no luck." in run(study, "dvc", "repro", check=False)
+    assert outputs(study) == before
+
+
+def test_params_edited_during_a_stage_fail_it(study, signs):
+    edit_params(study, {"classifiers.meddling": {"model": "stand_ins.Meddling", "var_smoothing": 0.5}})
+    assert "params.yaml changed while this stage ran" in run(study, "dvc", "repro", check=False)
+    assert "meddling" not in (study / "dvc.lock").read_text()
+
+
+@pytest.mark.parametrize("stage", ["download", "prepare", "train gaussian_nb", "score", "report"])
+def test_a_disk_that_takes_no_more_leaves_no_partial_file(study, stage):
+    before = outputs(study)
+    failure = run(study, "sh", "-c", f"ulimit -f 4 && exec python -m stages.{stage}", check=False)
+    assert "File too large" in failure.splitlines()[-1]
+    assert outputs(study) == before
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill the stage", "kill a worker"])
+def test_no_worker_outlives_its_stage(study, signs, start, how):
+    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}})
+    stage = start(study, "python", "-m", "stages.train", "slow", SIGNS=str(signs), LOKY_MAX_CPU_COUNT="2")
+    [worker, *_] = wait_for(lambda: {int(sign.name) for sign in signs.iterdir()} - {stage.pid})
+    children = psutil.Process(stage.pid).children(recursive=True)
+    if how == "Ctrl-C":
+        os.killpg(stage.pid, signal.SIGINT)
+    else:
+        os.kill(stage.pid if how == "kill the stage" else worker, signal.SIGKILL)
+    assert stage.wait(60) != 0
+
+    def is_over(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_for(lambda: all(map(is_over, children)), seconds=20)
+    assert "Traceback" not in stage.log.read_text()
+    assert not list(study.glob("data/trained/slow.parquet"))
