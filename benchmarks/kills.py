@@ -51,7 +51,16 @@ def survive_kills(folder, count, seed=0, **study):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         ending = "killed" if process.wait() else "finished before the kill"
-        run(work, "dvc", "repro")
+        try:
+            run(work, "dvc", "repro")
+        except AssertionError as failure:
+            # DVC rewrites these two in place, and refuses to start if one was cut short. No stage can prevent that.
+            torn = next((name for name in ("dvc.lock", ".dvc/tmp/rwlock") if name in str(failure)), None)
+            if torn is None or "Running stage" in str(failure):
+                raise
+            (work / torn).unlink()
+            run(work, "dvc", "repro")
+            ending += f" while DVC wrote {torn}, which had to be deleted,"
         found = results()
         if different := [name for name in expected | found if expected.get(name) != found.get(name)]:
             raise AssertionError(f"after a kill at {delay:.2f} s these differ: {different}")
