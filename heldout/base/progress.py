@@ -15,7 +15,10 @@ def progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int
     if sys.stderr.isatty():
         from tqdm import tqdm
 
-        with tqdm(desc=label, total=total, unit=f" {unit}", delay=_QUIET_SECONDS, leave=False) as bar:
+        scaled = unit == "bytes"
+        with tqdm(
+            desc=label, total=total, unit=f" {unit}", unit_scale=scaled, delay=_QUIET_SECONDS, leave=False
+        ) as bar:
             yield bar.update
         return
 

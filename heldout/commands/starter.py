@@ -98,7 +98,8 @@ def starter_params(template: str, name: str, entry: dict[str, Any], rows: int) -
         "datasets": f"datasets:\n  {name}:\n{dataset}",
         "classifiers": f"classifiers:  # names hold only letters, digits, _ and -\n{classifiers}",
     }
-    return "\n\n".join(ours.get(block.partition(":")[0], block).rstrip() for block in template.split("\n\n")) + "\n"
+    sections = filter(None, re.split(r"(?m)^(?=\w+:)", template))
+    return "\n\n".join(ours.get(section.partition(":")[0], section).rstrip() for section in sections) + "\n"
 
 
 def _as_yaml(value: Any) -> str:
