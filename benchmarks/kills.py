@@ -35,8 +35,8 @@ def survive_kills(folder, count, seed=0, **study):
     run(work, "dvc", "repro")
     duration, expected = time.perf_counter() - began, results()
 
-    rng = random.Random(seed)
-    for index in range(count):
+    rng, kills = random.Random(seed), 0
+    while kills < count:
         reset()
         delay = rng.uniform(0, duration)
         process = subprocess.Popen(
@@ -50,7 +50,9 @@ def survive_kills(folder, count, seed=0, **study):
         time.sleep(delay)
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
-        ending = "killed" if process.wait() else "finished before the kill"
+        if process.wait() == 0:
+            continue
+        kills, ending = kills + 1, "killed"
         try:
             run(work, "dvc", "repro")
         except AssertionError as failure:
@@ -64,7 +66,7 @@ def survive_kills(folder, count, seed=0, **study):
         found = results()
         if different := [name for name in expected | found if expected.get(name) != found.get(name)]:
             raise AssertionError(f"after a kill at {delay:.2f} s these differ: {different}")
-        yield f"{index + 1}: {ending} at {delay:.2f} of {duration:.2f} s; the rerun is identical"
+        yield f"{kills}: {ending} at {delay:.2f} of {duration:.2f} s; the rerun is identical"
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from heldout.base.table import Schema
 from heldout.scoring.metrics import Answers
 from heldout.tables.formats import grid_from_frame
 from heldout.tables.levels import as_number, level_key
+from heldout.tables.names import matches
 from heldout.tables.new_rows import read_new_rows
 from heldout.trials.fitting import Fitted
 
@@ -30,6 +31,7 @@ _OUR_TYPES = [
     "heldout.base.table.Schema",
     "heldout.trials.fitting.Fitted",
 ]
+_LOST_BY_PANDAS = {"NA", "None"}
 
 
 @dataclass
@@ -73,7 +75,19 @@ class Predictor:
         return self.fitted.answers(values).at_threshold(self.threshold)
 
     def _answers_for(self, frame: Any) -> Answers:
-        return self.answers(read_new_rows(grid_from_frame(frame), self.schema))
+        values = read_new_rows(grid_from_frame(frame), self.schema)
+        for feature, column in zip(self.schema.features, values.T, strict=True):
+            lost = _LOST_BY_PANDAS.intersection(feature.levels)
+            if (
+                lost
+                and np.isnan(column).any()
+                and frame.iloc[:, matches([*map(str, frame)], feature.name)].isna().any(axis=None)
+            ):
+                raise HeldoutError(
+                    f"{feature.name} has NaN, which is also what pandas makes of its level {min(lost)!r}. "
+                    "Read the file with keep_default_na=False, and write a real gap as ''."
+                )
+        return self.answers(values)
 
     def save(self, path: Path) -> list[str]:
         """Return the types in the file that `load` will need to be told to trust."""

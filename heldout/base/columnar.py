@@ -32,6 +32,10 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.from_dlpack(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
 
 
+def to_flags(booleans: pa.Array) -> np.ndarray:
+    return to_numpy(booleans.cast(pa.uint8())).view(bool)
+
+
 def write_parts(path: Path, parts: Iterable[Mapping[str, np.ndarray]], note: bytes = b"") -> None:
     """Write each part as a row group as it arrives, so that only one is in memory."""
     tables = (pa.table({name: to_arrow(values) for name, values in part.items()}) for part in parts)

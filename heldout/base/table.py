@@ -17,6 +17,7 @@ class Feature:
     column: int  # in the file, counted from 0
     levels: tuple[str, ...] = ()  # empty for numbers
     zero_is_missing: bool = False
+    unit: str = ""  # that the cells were written with, such as kg or %
 
 
 @dataclass(frozen=True)

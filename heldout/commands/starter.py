@@ -12,7 +12,7 @@ from heldout.base.errors import listing
 from heldout.base.params import parse_yaml
 from heldout.base.table import Card, Table
 from heldout.base.text import aligned
-from heldout.scoring.checks import zeros_look_like_gaps
+from heldout.scoring.checks import gap_code, zeros_look_like_gaps
 
 _MOST_LISTED = 60
 _FOREST_ROWS = 20_000
@@ -132,5 +132,10 @@ def describe(table: Table, card: Card) -> str:
         parts.append(
             f"Zeros look like gaps in {listing(gappy)}. "
             "Where 0 means not measured, list the column under zero_is_missing in params.yaml."
+        )
+    numbers = [(feature, values) for feature, values in features if not feature.levels and not np.isnan(values).all()]
+    if codes := [f"{code} in {feature.name}" for feature, values in numbers if (code := gap_code(values))]:
+        parts.append(
+            f"Values that look like codes for a gap: {listing(codes)}. If so, list them under missing_markers."
         )
     return "\n\n".join(parts)

@@ -10,6 +10,14 @@ import numpy as np
 from heldout.base.errors import HeldoutError, suggest
 from heldout.models.base import Learned, Model, linear_weights
 
+# What to do about the commonest of scikit-learn's complaints, by a part of its message.
+_FIXES = {
+    "Got 'None'": "In YAML, None is written null.",
+    "Got [": "To try several values, put the setting under `tune`.",
+    "Negative values": "Scaling makes values negative; `preprocess: [impute, onehot]` leaves it out.",
+    "class_weight": "Classes are numbered from 0 in the order that `prepare` prints, so the positive one of two is 1.",
+}
+
 
 def import_classifier(path: str) -> type:
     """The class at `path`. Nothing is called unless it is a scikit-learn classifier."""
@@ -107,4 +115,5 @@ class ScikitModel(Model):
             raise
         except Exception as error:
             cause = " ".join(str(error).split())[:500].rstrip(".") or type(error).__name__
-            raise HeldoutError(f"{self.path} failed: {cause}. Change its settings in params.yaml.") from None
+            fix = next((fix for sign, fix in _FIXES.items() if sign in cause), "Change its settings in params.yaml.")
+            raise HeldoutError(f"{self.path} failed: {cause}. {fix}") from None

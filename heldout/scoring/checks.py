@@ -1,5 +1,7 @@
 """Signs in a table that a score would flatter: copied rows, a feature that gives the label away, hidden gaps."""
 
+import re
+
 import numpy as np
 
 _GIVEAWAY = 0.96  # balanced accuracy from one feature
@@ -64,6 +66,34 @@ def find_giveaways(values: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> 
         if (accuracy := float(weights @ (winner[nearest] == truth))) >= _GIVEAWAY:
             found[j] = accuracy
     return found
+
+
+def find_subjects(values: np.ndarray, labels: np.ndarray, rows: np.ndarray, categorical: np.ndarray) -> list[int]:
+    """The features with many repeated values, each of which keeps to one label, as a subject's code does."""
+    rows = rows[:_SAMPLE_ROWS] if len(np.unique(labels[rows[:_SAMPLE_ROWS]])) > 1 else rows
+    own, found = labels[rows], []
+    for j, column in enumerate(values.T):
+        column = column[rows]
+        if not categorical[j] and not (column == column.round()).all():
+            continue
+        _, first, index, counts = np.unique(column, return_index=True, return_inverse=True, return_counts=True)
+        # Numbers whose label changes only a few times along their order are a measurement that predicts well.
+        is_code = categorical[j] or np.count_nonzero(np.diff(own[first])) > labels.max() + 2
+        if is_code and 10 <= len(counts) <= len(rows) / 2:
+            settled = ((np.bincount(index, own != own[first][index]) == 0) & (counts > 1))[index]
+            if (np.bincount(own, settled) >= 0.9 * np.bincount(own)).all():
+                found.append(j)
+    return found
+
+
+def gap_code(column: np.ndarray) -> int | None:
+    """A value such as -999 or 9999 that lies far outside all of a measurement's others."""
+    for extreme in (np.nanmin(column), np.nanmax(column)):
+        if re.fullmatch(r"-9+|99+", f"{extreme:.15g}"):
+            others = column[(column != extreme) & (column == column)]
+            if len(np.unique(others)) > 2 and np.abs(others - extreme).min() > np.ptp(others):
+                return int(extreme)
+    return None
 
 
 def zeros_look_like_gaps(column: np.ndarray) -> bool:

@@ -13,13 +13,15 @@ from heldout.tables.numbers import NumberReader, matching
 from heldout.tables.spelling import DATE, GAPS
 
 _ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid|identifier)|id .*|index|mrn|seqn|row ?names|unnamed 0|index level \d+|patient|participant"
+    r"(.* )?(id|uuid|guid|identifier)|id .*|index|mrn|seqn|row ?names|unnamed 0|index level \d+"
+    r"|patient|participant|subject"
     r"|(patient|subject|participant|person|user|customer|client|sample|record|row|case|passenger|student|employee)"
     r" ?(id|no|nr|num|number)"
 )
 # Under such a name, large numbers are a spreadsheet's serial dates, dates such as 20240131, or epoch seconds.
 _DATE_NAME = re.compile(r"(.* )?(?<!to )(date|datetime|timestamp|dob)|date .*")
 _FIRST_SERIAL_DATE = 5000
+_UNNAMED = ("", "X", "...1")  # the last two are what R calls a column without a name
 _FEWEST_COUNTED = 8
 _MANY_LEVELS = 20
 _SAMPLE_CELLS = 200
@@ -29,6 +31,7 @@ _SAMPLE_CELLS = 200
 class Column:
     values: np.ndarray
     levels: tuple[str, ...] = ()
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,16 @@ def read_feature(
     is_date = _is_date(cells)
     if is_date and not keep:
         return LeftOut("it holds dates or times")
-    numbers = None if categorical or is_date else reader.read(column)
+    numbers = None if categorical or is_date or _is_padded_code(cells) else reader.read(column)
     if numbers is not None:
         if np.isnan(numbers).all():
             return LeftOut("it has no values that are numbers or text")
         if not keep and _DATE_NAME.fullmatch(_words(grid.names[column])) and np.nanmin(numbers) > _FIRST_SERIAL_DATE:
             return LeftOut("it holds dates or times")
-        unnamed_first = column == 0 and not grid.names[0] and any(grid.names)
+        unnamed_first = column == 0 and grid.names[0] in _UNNAMED and any(grid.names)
         if not keep and (_is_counter(numbers) or (unnamed_first and _are_distinct_integers(numbers))):
             return LeftOut("it is a row counter", is_id=True)
-        return Column(numbers)
+        return Column(numbers, unit=reader.units.get(column, ""))
 
     distinct, filled = _count_distinct(cells)
     if not keep:
@@ -99,6 +102,14 @@ def _is_date(cells: pa.Array) -> bool:
         return False
     sample = [cell for cell in map(str.strip, cells[:_SAMPLE_CELLS].to_pylist()) if cell.lower() not in GAPS]
     return sum(re.match(DATE, cell) is not None for cell in sample[:20]) > len(sample[:20]) / 2
+
+
+def _is_padded_code(cells: pa.Array) -> bool:
+    """Postal codes and the like, such as 02134."""
+    if not pa.types.is_string(cells.type):
+        return False
+    sample = [cell for cell in cells[:_SAMPLE_CELLS].to_pylist() if cell.isdecimal()]
+    return any(len(cell) >= 5 and cell[0] == "0" for cell in sample) and len(set(map(len, sample))) == 1
 
 
 def _are_distinct_integers(numbers: np.ndarray) -> bool:

@@ -11,20 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from heldout.base import limits
-from heldout.base.columnar import text_to_arrow, to_numpy
+from heldout.base.columnar import text_to_arrow
 from heldout.base.errors import HeldoutError
 from heldout.tables.delimited import read_delimited
 from heldout.tables.grid import Grid, Hints, check_size
 from heldout.tables.names import tidy
+from heldout.tables.trimming import trimmed
 
 _ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
 def read_grid(path: Path, hints: Hints) -> Grid:
@@ -46,26 +45,19 @@ def read_grid(path: Path, hints: Hints) -> Grid:
             grid = _read_arff(data, hints.source)
     else:
         grid = read_delimited(data, hints)
-    return _trimmed(grid)
+    return trimmed(grid)
 
 
 def grid_from_frame(frame: Any) -> Grid:
     """A pandas DataFrame's cells. Its index counts as columns where it has names."""
+    if not hasattr(frame, "iloc") or frame.ndim != 2 or not frame.size:
+        raise HeldoutError("pass a pandas DataFrame with the study's columns and at least one row, such as frame[:1].")
     if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
         frame = frame.reset_index()
     columns = [
         pa.array(column if column.dtype.kind in "iuf" else column.astype("string")) for _, column in frame.items()
     ]
     return _typed_grid("the DataFrame", map(str, frame.columns), columns)
-
-
-def empty_rows(grid: Grid) -> np.ndarray:
-    """Flag the rows in which no cell holds anything."""
-    empty = np.ones(len(grid), dtype=bool)
-    for column in grid.columns:
-        if empty.any():
-            empty &= _is_blank(column)
-    return empty
 
 
 @contextmanager
@@ -126,26 +118,3 @@ def _typed_grid(source: str, names: Iterable[str], columns: Iterable[Any]) -> Gr
             column = pc.coalesce(column.cast(pa.string()), text_to_arrow([""])[0])
         kept.append(column)
     return Grid(source, [tidy(name) for name in names], kept)
-
-
-def _trimmed(grid: Grid) -> Grid:
-    """Without what spreadsheets leave around a table: empty columns and rows at its end, and a row of totals."""
-    width = len(grid.columns)
-    while width > 1 and not grid.names[width - 1] and _is_blank(grid.columns[width - 1]).all():
-        width -= 1
-    grid = replace(grid, names=grid.names[:width], columns=grid.columns[:width])
-    filled = (~empty_rows(grid)).nonzero()[0]
-    if not len(filled):
-        raise HeldoutError(f"{grid.source} has no rows of data. Check that it is the right file.")
-    end, first = int(filled[-1]) + 1, grid.columns[0]
-    says_total = len(filled) > 1 and _TOTAL.fullmatch(str(first[end - 1].as_py()).strip())
-    if says_total and pa.types.is_string(first.type) and pc.sum(pc.equal(first, first[end - 1])).as_py() == 1:
-        end = int(filled[-2]) + 1
-        grid = replace(grid, notes=[*grid.notes, "Skipped the row of totals below the table."])
-    return replace(grid, columns=[column[:end] for column in grid.columns])
-
-
-def _is_blank(column: pa.Array) -> np.ndarray:
-    if not pa.types.is_string(column.type):
-        return np.zeros(len(column), dtype=bool)
-    return to_numpy(pc.binary_length(pc.ascii_trim_whitespace(column))) == 0

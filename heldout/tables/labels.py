@@ -8,9 +8,9 @@ from heldout.base import limits
 from heldout.base.errors import HeldoutError, listing, suggest
 from heldout.tables.levels import Levels, as_number, level_key
 
-_EVENTS = {"yes", "y", "true", "t", "positive", "pos", "+", "+ve", "tested_positive", "present", "case", "malignant"}
+_EVENTS = {"yes", "true", "t", "positive", "pos", "+", "+ve", "tested_positive", "present", "case", "malignant"}
 _NON_EVENTS = {
-    *("0", "-1", "no", "n", "false", "negative", "neg", "-", "-ve", "tested_negative"),
+    *("0", "-1", "no", "false", "negative", "neg", "-", "-ve", "tested_negative"),
     *("absent", "control", "benign", "none", "normal", "healthy"),
 }
 

@@ -15,7 +15,7 @@ from heldout.tables.names import tidy
 from heldout.tables.spelling import GAPS
 
 _NUMBER = re.compile(r"[+-]?(\d{1,15}|\d{1,15}[.,]\d*(e[+-]?\d\d?)?)")
-_SHORT_WORDS = {"y", "n", "no", "t", "f", "m", "ok"}
+_SHORT_WORDS = {"no", "t", "f", "m", "ok"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Levels:
 
 
 def level_key(text: str) -> str:
-    """What all spellings of a level share: `Yes.` and `YES`, or `1` and `1.0`.
+    """What all spellings of a level share: `Yes.`, `YES` and `y`, or `1` and `1.0`.
 
     Codes of one or two letters keep their case, since aa, Aa and AA are three genotypes.
     """
@@ -33,6 +33,8 @@ def level_key(text: str) -> str:
     if text.endswith(".") and text[-2:-1].isalpha():
         text = text[:-1]
     folded = text.casefold()
+    if folded in ("y", "n"):
+        return "yes" if folded == "y" else "no"
     if _NUMBER.fullmatch(folded) and (number := float(folded.replace(",", "."))).is_integer():
         # 1,000 may be a thousand.
         return folded if re.fullmatch(r"[1-9]\d{0,2},\d{3}", folded) else str(int(number))

@@ -42,6 +42,14 @@ def read_new_rows(grid: Grid, schema: Schema) -> np.ndarray:
             column[:] = np.where(codes < 0, np.nan, codes)
         else:
             column[:] = reader.read(places[feature.column], must_be_numbers=True)
+            unit = reader.units.get(places[feature.column], "")
+            # A bare number is taken to be in the study's unit, except that 30% may be 30 or 0.3.
+            if unit != feature.unit and (unit or feature.unit == "%") and not np.isnan(column).all():
+                theirs, ours = (f"in {text}" if text else "as bare numbers" for text in (unit, feature.unit))
+                raise HeldoutError(
+                    f"{grid.source} gives {feature.name} {theirs}, but the study's table gives it {ours}. "
+                    "Write it the same way."
+                )
     return zeros_to_gaps(values, schema.features)
 
 

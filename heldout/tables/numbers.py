@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout.base.columnar import text_to_arrow, to_arrow, to_numpy
+from heldout.base.columnar import text_to_arrow, to_arrow, to_flags, to_numpy
 from heldout.base.errors import HeldoutError
 from heldout.tables.grid import Grid
 from heldout.tables.levels import as_number, as_text, level_key
@@ -20,11 +20,7 @@ _FEW_LEVELS = 12
 
 
 def matching(words: pa.Array, pattern: str) -> np.ndarray:
-    return _flags(pc.match_substring_regex(words, pattern))
-
-
-def _flags(booleans: pa.Array) -> np.ndarray:
-    return to_numpy(booleans.cast(pa.uint8())).view(bool)
+    return to_flags(pc.match_substring_regex(words, pattern))
 
 
 class NumberReader:
@@ -32,6 +28,7 @@ class NumberReader:
 
     def __init__(self, grid: Grid, missing_markers: Collection[str], usual_mark: str | None = None):
         self.grid = grid
+        self.units: dict[int, str] = {}  # what the cells of each column read so far were written with, such as kg
         gaps = NUMBER_GAPS | {marker.strip().lower() for marker in missing_markers}
         self._gaps = text_to_arrow({spell(gap) for gap in gaps for spell in (str, str.upper, str.title)})
         self._gap_numbers = [n for marker in missing_markers if (n := as_number(level_key(marker))) is not None]
@@ -77,8 +74,19 @@ class NumberReader:
         index = to_numpy(encoded.indices)
         counts = np.bincount(index, minlength=len(encoded.dictionary))
         words = _normalised(encoded.dictionary)
-        filled = ~_flags(pc.is_in(pc.utf8_lower(words), self._gaps))
-        words = _without_unit(words, filled)
+        filled = ~to_flags(pc.is_in(pc.utf8_lower(words), self._gaps))
+        if (filled & ~matching(words, r"^\(")).any():
+            words = pc.replace_substring_regex(words, r"^\((\D?[\d., ]+\D?)\)$", r"-\1")  # as accountants write
+        units = _units(words, filled)
+        if len(units) > 1 and filled.sum() > _FEW_LEVELS:
+            odd = matching(words, _with_unit(*units[1]))[index]
+            raise self._fault(column, odd, "has another unit than most of the column. Convert all to one.")
+        # A few values such as 1A and 2A are codes.
+        if len(units) == 1 and (must_be_numbers or filled.sum() > _FEW_LEVELS or not matching(words, r"\d\pL").any()):
+            self.units[column] = "".join(units[0])
+            # The mark stays on a cell without the unit, which is then no number.
+            words = pc.replace_substring_regex(words, r"(?s)^(.*)$", r"!\1")
+            words = pc.replace_substring_regex(words, "^!" + _with_unit(*units[0])[1:], r"\1\2")
 
         mark = _evident_mark(words) or self.mark
         if mark is None:
@@ -133,17 +141,17 @@ def _evident_mark(words: pa.Array) -> str | None:
     return "," if commas > points else "." if points else None
 
 
-def _without_unit(words: pa.Array, filled: np.ndarray) -> pa.Array:
-    """Strip a currency sign or unit that nearly all cells share. A cell without it is then no number."""
+def _units(words: pa.Array, filled: np.ndarray) -> list[tuple[str, ...]]:
+    """What stands before and after the number in nearly all cells, commonest first; nothing if it varies freely."""
     sample = words.take(to_arrow(filled.nonzero()[0][:200])).to_pylist()
-    units = Counter(found.groups("") for word in sample if (found := WITH_UNIT.fullmatch(word)))
-    units.pop(("", ""), None)
-    for (before, after), count in units.most_common(1):
-        if count >= 0.8 * len(sample) and not re.fullmatch(r"[eE]\d+", after):
-            sign, unit = (f"\\Q{text}\\E" for text in (before, after))
-            marked = pc.replace_substring_regex(words, r"(?s)^(.*)$", r"!\1")
-            return pc.replace_substring_regex(marked, rf"^!([+-]?){sign} ?(.*?) ?{unit}$", r"\1\2")
-    return words
+    found = Counter(match.groups("") for word in sample if (match := WITH_UNIT.fullmatch(word)))
+    units = {unit: count for unit, count in found.most_common() if any(unit) and not re.fullmatch(r"[eE]\d+", unit[1])}
+    spaced = sum(" " in word or not word[-1:].isalpha() or word[-2:].isalpha() for word in sample) > len(sample) / 2
+    return list(units) if sum(units.values()) >= 0.8 * len(sample) and len(units) <= (3 if spaced else 1) else []
+
+
+def _with_unit(before: str, after: str) -> str:
+    return rf"^([+-]?)\Q{before}\E ?([^\pL]*?) ?\Q{after}\E$"
 
 
 def _are_categories(words: pa.Array, counts: np.ndarray, good: np.ndarray, bad: np.ndarray) -> bool:

@@ -10,15 +10,17 @@ import numpy as np
 from heldout.base.errors import HeldoutError, listing
 from heldout.base.params import Dataset
 from heldout.base.table import Card, Digests, Feature, Schema, Table
-from heldout.scoring.checks import find_copies, find_giveaways
+from heldout.scoring.checks import find_copies, find_giveaways, find_subjects
 from heldout.tables.builtin import ABOUT
 from heldout.tables.features import Column, LeftOut, read_feature
-from heldout.tables.formats import empty_rows, read_grid
+from heldout.tables.formats import read_grid
 from heldout.tables.grid import Grid, Hints
 from heldout.tables.labels import choose_classes
-from heldout.tables.levels import Levels, read_levels
+from heldout.tables.levels import Levels, as_text, read_levels
 from heldout.tables.names import find_column
 from heldout.tables.numbers import NumberReader
+from heldout.tables.spelling import is_number
+from heldout.tables.trimming import empty_rows
 
 
 def prepare(path: Path, dataset: Dataset, where: str) -> tuple[Table, Card]:
@@ -47,6 +49,8 @@ def prepare(path: Path, dataset: Dataset, where: str) -> tuple[Table, Card]:
         notes.append(f"Dropped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label.")
     classes = choose_classes(Levels(levels.names, levels.codes[labelled]), [*map(str, dataset.positive)], where)
     grid = grid.take(labelled.nonzero()[0])
+    for code in (np.bincount(classes.codes) == 1).nonzero()[0][:3].tolist():
+        notes.append(_on_a_lone_row(grid, int((classes.codes == code).argmax()), classes.names[code]))
 
     reader = NumberReader(grid, markers)
     unused = {label, *drop, *group} - {*keep}
@@ -79,7 +83,7 @@ def prepare(path: Path, dataset: Dataset, where: str) -> tuple[Table, Card]:
     if groups is not None:
         notes.append(f"The {groups.max() + 1:,} groups of {grid.title(group[0])} each stay on one side of a split.")
     findings = [_id_finding(grid, j, out, bool(group)) for j, out in left_out.items() if out.is_id]
-    findings += _row_findings(table, copies)
+    findings += _row_findings(table, copies, bool(group))
     counts = dict(zip(classes.names, np.bincount(classes.codes).tolist(), strict=True))
     about = ABOUT.get(dataset.source, "")
     return table, Card(
@@ -90,7 +94,12 @@ def prepare(path: Path, dataset: Dataset, where: str) -> tuple[Table, Card]:
 def _features(grid: Grid, used: dict[int, Column]) -> tuple[Feature, ...]:
     namesakes = Counter(grid.title(j) for j in used)
     return tuple(
-        Feature(grid.title(j) + (f" (column {j + 1})" if namesakes[grid.title(j)] > 1 else ""), j, column.levels)
+        Feature(
+            grid.title(j) + (f" (column {j + 1})" if namesakes[grid.title(j)] > 1 else ""),
+            j,
+            column.levels,
+            unit=column.unit,
+        )
         for j, column in used.items()
     )
 
@@ -118,6 +127,17 @@ def _join(groups: np.ndarray | None, copies: np.ndarray | None) -> np.ndarray | 
     return connected_components(links, directed=False)[1][groups].astype(np.int32)
 
 
+def _on_a_lone_row(grid: Grid, row: int, label: str) -> str:
+    """A note on a class of one row, which is often no data at all."""
+    columns = [as_text(column).to_pylist() for column in grid.columns] if row == 0 and len(grid) > 10 else []
+    if len(columns) > 1 and all(cells.count(cells[0]) == 1 and not is_number(cells[0]) for cells in columns):
+        raise HeldoutError(
+            f"{grid.locate(0)} of {grid.source} looks like a second header: none of its cells, such as {label!r}, "
+            "occurs again. Remove it."
+        )
+    return f"The class {label!r} has one row, on {grid.locate(row)}. If that is a slip or no data, correct it."
+
+
 def _id_finding(grid: Grid, column: int, out: LeftOut, grouped: bool) -> str:
     finding = f"Left out {grid.title(column)}: {out.reason} (`keep` overrides)."
     if out.repeats and not grouped:
@@ -125,7 +145,7 @@ def _id_finding(grid: Grid, column: int, out: LeftOut, grouped: bool) -> str:
     return finding
 
 
-def _row_findings(table: Table, copies: np.ndarray | None) -> list[str]:
+def _row_findings(table: Table, copies: np.ndarray | None, grouped: bool) -> list[str]:
     findings, rows = [], np.arange(len(table.labels))
     if copies is not None:
         rows = np.unique(copies, return_index=True)[1]
@@ -138,6 +158,12 @@ def _row_findings(table: Table, copies: np.ndarray | None) -> list[str]:
         findings.append(
             f"{names} {'alone predicts' if len(giveaways) == 1 else 'each predict'} the label almost perfectly "
             f"(balanced accuracy {min(giveaways.values()):.2f}). `drop` a column that is known only after the outcome."
+        )
+    if not grouped and (subjects := find_subjects(table.values, table.labels, rows, table.schema.categorical)):
+        name = table.schema.features[subjects[0]].name
+        findings.append(
+            f"Rows with the same {name} have the same label. If they are one subject's rows, every score is too "
+            f"good until you set `group: {name}`."
         )
     return findings
 

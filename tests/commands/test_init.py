@@ -72,6 +72,12 @@ def test_bad_options_leave_nothing_behind(clinic, tmp_path, options, message):
     assert list(tmp_path.iterdir()) == [clinic]
 
 
+def test_git_takes_the_dvc_file_of_any_table_and_no_other_table(finished_study):
+    tables = [f"data/input/t.{suffix}" for suffix in ("xlsx", "XLS", "csv.gz", "json")]
+    ignored = [*tables, "plots/predictions.csv", "new.xlsx"]
+    assert run(finished_study, "git", "check-ignore", *ignored, *(f"{t}.dvc" for t in tables)).split() == ignored
+
+
 def test_a_failure_halfway_leaves_nothing_behind(tmp_path):
     (tmp_path / "empty").mkdir()
     for folder in ("a/b", "empty"):

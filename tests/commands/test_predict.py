@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.studies import ENVIRONMENT, default_params, make_frame, make_study, run
 from heldout.base.errors import HeldoutError
-from heldout.predictor import load
-from tests.helpers import edit_params, heldout
+from heldout.predictor import Predictor, load
+from tests.helpers import edit_params, heldout, job_of, read
 
 CLASSIFIERS = default_params()["classifiers"] | {
     "logistic": {"model": "sklearn.linear_model.LogisticRegression"},
@@ -107,6 +107,34 @@ def test_an_export_gives_predicts_output_in_a_new_process(study, name):
     assert labels == expected.predicted.tolist()
     assert_allclose(probabilities, expected.probability, atol=1e-6)
     assert "model.skops" not in run(study, "git", "status", "--porcelain")
+
+
+def predictor_for(cells):
+    table, _ = read(make_frame(40, features=1).assign(x1=np.resize(cells, 40)))
+    job = job_of({"model": "naive_bayes"}, table)
+    return Predictor(table.schema, job.fit(job.rows, 0)[0], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("trained", "same", "other"),
+    [("{} kg", "{}", "{} lb"), ("{}%", "{} %", "{}"), ("{}", "{}.0", "{}%"), ("${}", "{}", "€{}")],
+)
+def test_new_rows_must_be_in_the_studys_unit(trained, same, other):
+    model = predictor_for([trained.format(i) for i in range(20)])
+    ours, alike, unlike = (pd.DataFrame({"x1": [spelling.format(7)]}) for spelling in (trained, same, other))
+    assert_allclose(model.predict_proba(alike), model.predict_proba(ours))
+    with pytest.raises(HeldoutError, match="Write it the same way"):
+        model.predict(unlike)
+
+
+def test_a_level_that_pandas_read_as_nan_is_not_taken_for_a_gap():
+    model, content = predictor_for(["None", "Severe"]), "x1,other\nNone,1\n,1\n"
+    with pytest.raises(HeldoutError, match="keep_default_na=False"):
+        model.predict(pd.read_csv(io.StringIO(content)))
+    level, gap = model.predict_proba(pd.read_csv(io.StringIO(content), keep_default_na=False))[:, 1]
+    assert level != gap
+    with pytest.raises(HeldoutError, match="pass a pandas DataFrame"):
+        model.predict(np.zeros((1, 1)))
 
 
 def test_types_that_are_not_ours_need_trust(tmp_path):

@@ -30,6 +30,12 @@ def test_errors_name_the_fix():
         fitted(ScikitModel("sklearn.svm.SVC", {"C": -1}, 0), *make_table(20))
 
 
+@pytest.mark.parametrize(("depth", "fix"), [("None", "written null"), ([2, 3], "under `tune`")])
+def test_slips_in_yaml_get_their_own_fix(depth, fix):
+    with pytest.raises(HeldoutError, match=fix):
+        fitted(ScikitModel("sklearn.tree.DecisionTreeClassifier", {"max_depth": depth}, 0), *make_table(20))
+
+
 def test_random_state_comes_from_the_seed_unless_it_is_set():
     path = "sklearn.ensemble.RandomForestClassifier"
     assert ScikitModel(path, {}, 7).estimator.random_state == 7

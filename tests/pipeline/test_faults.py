@@ -13,7 +13,7 @@ from tests.helpers import edit_params, wait_for
 
 def test_a_run_after_a_kill_gives_the_undisturbed_bytes(tmp_path):
     lines = list(survive_kills(tmp_path, count=2, classifiers=["gaussian_nb"], trials=5))
-    assert any("killed" in line for line in lines)
+    assert [line.endswith("the rerun is identical") for line in lines] == [True, True]
 
 
 def test_a_failing_classifier_is_named_and_leaves_no_result(study, signs):

@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -66,6 +67,9 @@ FORMS = {
     "empty rows": lambda f: text(f).replace("yes\n", "yes\n\n,,,,\n  \n", 2) + ",,,,\n\n",
     "a separator after each row": lambda f: text(f).replace("\n", ",\n"),
     "a row of totals": lambda f: text(f) + "Total,1,2,,30\n",
+    "totals and averages": lambda f: text(f) + "Total,1,2,,30\n\nAverage,1,2,,0.3\n",
+    "two exports joined": lambda f: text(f[:5]) + text(f[5:]),
+    "negatives in brackets": lambda f: re.sub(r"-([\d.]+)", r"(\1)", text(f)),
     "a BOM and CRLF": lambda f: "\ufeff" + text(f, lineterminator="\r\n"),
     "old Mac line ends": lambda f: text(f, lineterminator="\r"),
     "UTF-16": lambda f: text(f, sep="\t").encode("utf-16"),
@@ -170,6 +174,8 @@ def test_the_first_sheet_is_read_and_named_whichever_is_active():
         (text(clinic()).replace(",yes", ',"yes', 1), "line 4 of t.csv has a quote that does not close"),
         (text(clinic()).replace(",yes", ",1,yes", 1), "line 4 of t.csv has 6 cells, but the table has 5"),
         (text(clinic()).replace("change,", "", 1), "has 4 names, but its rows have 5 cells"),
+        ("a,label\nHow was it?,Did you buy?\n" + "ok,no\nbad,yes\n" * 9, "line 2 of t.csv looks like a second header"),
+        ("a,label\n" + "".join(f"{i} kg,no\n" for i in range(20)) + "9 lb,yes\n" * 2, "'9 lb' has another unit"),
         ("a;label\n" + "950;no\n1.200;yes\n" * 5, "line 3 .* decimal or a thousands separator"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.studies import make_frame
 from heldout.base.errors import HeldoutError
 from heldout.base.params import Dataset
-from heldout.scoring.checks import zeros_look_like_gaps
+from heldout.scoring.checks import gap_code, zeros_look_like_gaps
 from heldout.tables.missing import mark_missing
 from tests.helpers import names, read, run_study
 
@@ -24,6 +24,7 @@ def with_column(values, name="extra", rows=40, **keys):
         (["yes", "Yes ", "YES", "yes", "no"], {}, ("no", "yes")),
         (["1.0", "1.0", "0.0", "1"], {}, ("0.0", "1.0")),
         (["TRUE", "TRUE", "FALSE"], {"positive": True}, ("FALSE", "TRUE")),
+        (["yes", "Y", "yes", "no", "n", "no"], {}, ("no", "yes")),
         (["+", "+", "-"], {}, ("-", "+")),
         (["1", "1", "-1"], {}, ("-1", "1")),
         (["2", "2", "2", "2", "4", "4"], {}, ("2", "4")),
@@ -94,7 +95,10 @@ def test_missing_markers_and_categorical():
     assert with_column([10, 2], categorical="extra")[0].schema.features[1].levels == ("2", "10")
 
 
-@pytest.mark.parametrize("levels", [["1", "2", "3+"], ["A11", "A12"], ["10-19", "20-29"], ["1st", "2nd", "3rd"]])
+@pytest.mark.parametrize(
+    "levels",
+    [["1", "2", "3+"], ["A11", "A12"], ["10-19", "20-29"], ["1st", "2nd", "3rd"], ["1A", "2A"], ["02134", "90210"]],
+)
 def test_codes_with_digits_are_categories(levels):
     assert with_column(levels)[0].schema.features[1].levels == tuple(levels)
 
@@ -106,6 +110,7 @@ def test_codes_with_digits_are_categories(levels):
         ("n", np.random.default_rng(0).permutation(40) + 100, "row counter"),
         ("code", [f"P{i}" for i in range(40)], "different in every row"),
         ("PatientID", [7, 9, 30, 41], "named as an id .* set `group: PatientID`"),
+        ("Subject", ["S1", "S2"], "named as an id .* set `group: Subject`"),
         ("seen", ["2024-01-31", "2024-02-01"], "dates"),
         ("seen", ["31.01.2024", "1.2.2024"], "dates"),
         ("seen", ["3 Jan 2024", "Feb 4, 2024"], "dates"),
@@ -173,6 +178,24 @@ def test_a_row_without_its_group_is_an_error():
 def test_a_feature_that_gives_the_label_away_is_named(leak):
     [finding] = read(make_frame(200).assign(leak=leak))[1].findings
     assert finding.startswith("leak alone predicts the label almost perfectly")
+
+
+@pytest.mark.parametrize("spell", [int, "mouse {}".format])
+def test_a_column_of_subjects_is_named_whatever_it_is_called(spell):
+    frame = make_frame(200).assign(cage=[spell(i // 5) for i in range(200)])
+    assert read(frame)[1].findings == []
+    frame["label"] = np.random.default_rng(0).integers(0, 2, 40).repeat(5)
+    assert read(frame)[1].findings[-1].endswith("set `group: cage`.")
+    assert read(frame, group="cage")[1].findings == []
+
+
+def test_a_class_of_one_row_is_pointed_at():
+    assert "'maybe' has one row, on line 41" in with_column(["no", "yes"] * 19 + ["no", "maybe"], "label")[1].notes[0]
+
+
+def test_a_code_for_gaps_lies_far_from_the_other_values():
+    ages = np.arange(20.0, 90)
+    assert [gap_code(np.append(ages, last)) for last in (-999, 999, 99, np.nan)] == [-999, 999, None, None]
 
 
 def test_zeros_are_marked_only_where_listed():
