@@ -121,6 +121,7 @@ def test_the_wheel_carries_the_pipeline_and_a_study_runs_its_own_copy(tmp_path):
         "pip",
         "install",
         "--offline",
+        "--no-cache",
         "--no-deps",
         "--python",
         sys.executable,
