@@ -33,17 +33,27 @@ def interior_point(X: np.ndarray, signs: np.ndarray, costs: np.ndarray, toleranc
     """Solve until the duality gap is within `tolerance` of the objective, or no longer narrows."""
     centre = np.ones(len(X)) @ X / len(X)
     centred = (X - centre).T
-    basis = None
-    if X.shape[1] > len(X):
-        # The optimum lies in the span of the rows.
-        basis, centred = np.linalg.qr(centred)
+    is_wide = X.shape[1] > len(X)
+    if is_wide:
+        # The optimum lies in the span of the rows, so solve in a basis of that.
+        reflectors, factors = np.linalg.qr(centred, mode="raw")
+        centred = np.triu(reflectors[:, : len(X)].T)
     Z = np.empty((len(centred) + 1, len(X)))
     np.multiply(centred, signs, out=Z[:-1])
     Z[-1] = signs
     with np.errstate(all="ignore"):
         coefficients, lower_bound = _iterate(Z, costs, tolerance)
-    weights = coefficients[:-1] if basis is None else basis @ coefficients[:-1]
+    weights = _from_basis(coefficients[:-1], reflectors, factors) if is_wide else coefficients[:-1]
     return Solution(weights, float(coefficients[-1] - weights @ centre), lower_bound)
+
+
+def _from_basis(coordinates: np.ndarray, reflectors: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """Q @ coordinates from QR's Householder reflectors, since forming Q would take as long as the QR itself."""
+    vector = np.pad(coordinates, (0, reflectors.shape[1] - len(coordinates)))
+    for i in reversed(range(len(factors))):
+        normal = np.append(1, reflectors[i, i + 1 :])
+        vector[i:] -= factors[i] * (normal @ vector[i:]) * normal
+    return vector
 
 
 def _iterate(Z: np.ndarray, costs: np.ndarray, tolerance: float) -> tuple[np.ndarray, float]:
