@@ -11,7 +11,7 @@ repro: .venv/.run
 	.venv/bin/dvc metrics show
 
 test: .venv/.dev
-	.venv/bin/pytest --numprocesses auto --dist loadgroup
+	.venv/bin/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/.dev
 	.venv/bin/ruff check
