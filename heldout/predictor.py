@@ -76,13 +76,9 @@ class Predictor:
 
     def _answers_for(self, frame: Any) -> Answers:
         values = read_new_rows(grid_from_frame(frame), self.schema)
-        for feature, column in zip(self.schema.features, values.T, strict=True):
+        for feature in self.schema.features:
             lost = _LOST_BY_PANDAS.intersection(feature.levels)
-            if (
-                lost
-                and np.isnan(column).any()
-                and frame.iloc[:, matches([*map(str, frame)], feature.name)].isna().any(axis=None)
-            ):
+            if lost and frame.iloc[:, matches([*map(str, frame)], feature.name)].isna().any(axis=None):
                 raise HeldoutError(
                     f"{feature.name} has NaN, which is also what pandas makes of its level {min(lost)!r}. "
                     "Read the file with keep_default_na=False, and write a real gap as ''."

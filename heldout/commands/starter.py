@@ -123,17 +123,17 @@ def describe(table: Table, card: Card) -> str:
     if len(features) > _MOST_LISTED:
         rows.append([f"({len(features) - _MOST_LISTED:,} more)", "", ""])
     parts = [aligned([["feature", "type", "missing"], *rows]), "\n".join(card.describe())]
+    numbers = [(feature, values) for feature, values in features if not feature.levels and not np.isnan(values).all()]
     gappy = [
         f"{feature.name} ({np.count_nonzero(values == 0):,})"
-        for feature, values in features
-        if not feature.levels and zeros_look_like_gaps(values)
+        for feature, values in numbers
+        if zeros_look_like_gaps(values)
     ]
     if gappy:
         parts.append(
             f"Zeros look like gaps in {listing(gappy)}. "
             "Where 0 means not measured, list the column under zero_is_missing in params.yaml."
         )
-    numbers = [(feature, values) for feature, values in features if not feature.levels and not np.isnan(values).all()]
     if codes := [f"{code} in {feature.name}" for feature, values in numbers if (code := gap_code(values))]:
         parts.append(
             f"Values that look like codes for a gap: {listing(codes)}. If so, list them under missing_markers."

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from heldout.base import limits
@@ -20,6 +19,7 @@ from heldout.base.columnar import text_to_arrow
 from heldout.base.errors import HeldoutError
 from heldout.tables.delimited import read_delimited
 from heldout.tables.grid import Grid, Hints, check_size
+from heldout.tables.levels import as_text
 from heldout.tables.names import tidy
 from heldout.tables.trimming import trimmed
 
@@ -115,6 +115,6 @@ def _typed_grid(source: str, names: Iterable[str], columns: Iterable[Any]) -> Gr
         if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
             column = text_to_arrow([""] * len(column))
         elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_dictionary(kind)):
-            column = pc.coalesce(column.cast(pa.string()), text_to_arrow([""])[0])
+            column = as_text(column)
         kept.append(column)
     return Grid(source, [tidy(name) for name in names], kept)
