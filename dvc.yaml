@@ -6,25 +6,19 @@ stages:
     deps:
       - data/input
       - stages/download.py
-      - heldout/__init__.py
-      - heldout/base
-      - heldout/tables/builtin.py
-      - heldout/tables/download.py
-      - heldout/tables/sources.py
+      - heldout
     params:
       - datasets.${dataset}.source
     outs:
       - data/raw/source
+      - data/raw/external
 
   prepare:
     cmd: python -m stages.prepare
     deps:
       - data/raw/source
       - stages/prepare.py
-      - heldout/__init__.py
-      - heldout/base
-      - heldout/scoring/checks.py
-      - heldout/tables
+      - heldout
     params:
       - dataset
       - datasets.${dataset}
@@ -37,9 +31,7 @@ stages:
     deps:
       - data/prepared/table.parquet
       - stages/mark_missing.py
-      - heldout/__init__.py
-      - heldout/base
-      - heldout/tables
+      - heldout
     params:
       - datasets.${dataset}.zero_is_missing
     outs:
@@ -50,9 +42,7 @@ stages:
     deps:
       - data/prepared/table.parquet
       - stages/split.py
-      - heldout/__init__.py
-      - heldout/base
-      - heldout/trials/splits.py
+      - heldout
     params:
       - split
     outs:
@@ -65,11 +55,7 @@ stages:
       deps:
         - data/prepared
         - stages/train.py
-        - heldout/__init__.py
-        - heldout/base
-        - heldout/models
-        - heldout/scoring/metrics.py
-        - heldout/trials
+        - heldout
       params:
         - classifiers.${key}
         - split.seed
@@ -83,10 +69,7 @@ stages:
       - data/prepared
       - data/trained
       - stages/score.py
-      - heldout/__init__.py
-      - heldout/base
-      - heldout/scoring
-      - heldout/trials/records.py
+      - heldout
     params:
       - classifiers
       - score
@@ -95,6 +78,7 @@ stages:
     outs:
       - data/scored/summary.json
       - plots/fingerprint.json: {cache: false}
+      - plots/leaderboard.csv: {cache: false}
       - plots/trials.csv: {cache: false}
       - plots/comparisons.csv: {cache: false}
       - plots/curves: {cache: false}

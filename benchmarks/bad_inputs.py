@@ -15,12 +15,12 @@ from collections import Counter
 
 import yaml
 
-from benchmarks.studies import default_params, make_frame
-from heldout.base import paths
 from heldout.base.errors import HeldoutError
-from heldout.base.params import load_params
 from heldout.commands.predict import predict
+from heldout.store import paths
+from heldout.store.params import load_params
 from stages import download, mark_missing, prepare, report, score, split, train
+from tests.studies import default_params, make_frame
 
 HANG_SECONDS = 60
 CELLS = [

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.studies import ENVIRONMENT, make_frame, make_study, outputs, run, write_params
+from tests.studies import ENVIRONMENT, make_frame, make_study, outputs, run, write_params
 
 
 def survive_kills(folder, count, seed=0, **study):

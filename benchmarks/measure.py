@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.studies import run
+from tests.studies import run
 
 
 class Cost(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import measure
-from benchmarks.studies import ROOT, make_table
+from tests.studies import ROOT, make_table
 
 # Model, peer, table, and the least share of rows on which the two must predict the same class.
 CASES = [

@@ -8,7 +8,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.measure import measure, median
-from benchmarks.studies import R_STUDY, ROOT, default_params, make_frame, make_study, run, write_params
+from tests.studies import R_STUDY, ROOT, default_params, make_frame, make_study, run, write_params
 
 SCORE = ("dvc", "repro", "-f", "score")
 WHOLE = ("dvc", "repro", "-f")

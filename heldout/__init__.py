@@ -1,5 +1,28 @@
 """Tell which classifier is really better on a table.
 
-The folders below have no `__init__.py`. Each would be one more dependency of most stages, and DVC reads and
-rewrites all of them in dvc.lock after every stage.
+>>> study = heldout.compare(frame, label="outcome")
+>>> print(study.verdict)
 """
+
+from typing import TYPE_CHECKING, Any
+
+from heldout.base.errors import HeldoutError
+
+if TYPE_CHECKING:
+    from heldout.study import Study, compare
+
+__version__ = "0.2.0"
+__all__ = ["HeldoutError", "Study", "__version__", "compare"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, because every DVC stage imports this package and needs only a part of it.
+    if name in ("compare", "Study"):
+        from heldout import study
+
+        return getattr(study, name)
+    raise AttributeError(f"module 'heldout' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

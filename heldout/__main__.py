@@ -1,3 +1,3 @@
-from heldout.cli import main
+from heldout.commands.cli import main
 
 main()

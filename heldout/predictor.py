@@ -1,39 +1,29 @@
 """A classifier fitted on all of a study's rows, together with how its table was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError, listing
-from heldout.base.files import write_bytes
-from heldout.base.table import Schema
-from heldout.scoring.metrics import Answers
-from heldout.tables.formats import grid_from_frame
-from heldout.tables.levels import as_number, level_key
-from heldout.tables.names import matches
-from heldout.tables.new_rows import read_new_rows
-from heldout.trials.fitting import Fitted
+from heldout.base.errors import HeldoutError, naming
+from heldout.base.stored import stored_as
+from heldout.config import Params
+from heldout.models.fitting import Fitted
+from heldout.models.predictions import Predictions
+from heldout.readers.formats import grid_from_frame
+from heldout.readers.names import matches
+from heldout.resampling.job import Job
+from heldout.store.exports import load_export, save_export
+from heldout.table.levels import as_number, level_key
+from heldout.table.new_rows import read_new_rows
+from heldout.table.typed import Schema, Table
 
-# What a saved predictor is made of. The names and attributes of these classes are the file's format.
-_OUR_TYPES = [
-    "heldout.models.bridge.ScikitModel",
-    "heldout.models.densities.Frequencies",
-    "heldout.models.kernel.Kernel",
-    "heldout.models.kernel.KernelTable",
-    "heldout.models.densities.Normal",
-    "heldout.models.linear_svm.LinearSVMModel",
-    "heldout.models.naive_bayes.NaiveBayesModel",
-    "heldout.models.preprocessing.Preprocessor",
-    "heldout.predictor.Predictor",
-    "heldout.base.table.Feature",
-    "heldout.base.table.Schema",
-    "heldout.trials.fitting.Fitted",
-]
 _LOST_BY_PANDAS = {"NA", "None"}
 
 
+@stored_as("predictor")
 @dataclass
 class Predictor:
     """Predicts for a pandas DataFrame with the study's columns, as they stand in the file.
@@ -44,8 +34,7 @@ class Predictor:
 
     schema: Schema
     fitted: Fitted
-    threshold: float
-    format: int = 1
+    threshold: float | str
 
     @property
     def classes_(self) -> np.ndarray:
@@ -71,10 +60,10 @@ class Predictor:
         scores = self._answers_for(frame).scores
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def answers(self, values: np.ndarray) -> Answers:
-        return self.fitted.answers(values).at_threshold(self.threshold)
+    def predictions(self, values: np.ndarray) -> Predictions:
+        return self.fitted.predictions(values).at_threshold(self.threshold)
 
-    def _answers_for(self, frame: Any) -> Answers:
+    def _answers_for(self, frame: Any) -> Predictions:
         values = read_new_rows(grid_from_frame(frame), self.schema)
         for feature in self.schema.features:
             lost = _LOST_BY_PANDAS.intersection(feature.levels)
@@ -83,30 +72,24 @@ class Predictor:
                     f"{feature.name} has NaN, which is also what pandas makes of its level {min(lost)!r}. "
                     "Read the file with keep_default_na=False, and write a real gap as ''."
                 )
-        return self.answers(values)
+        return self.predictions(values)
 
-    def save(self, path: Path) -> list[str]:
-        """Return the types in the file that `load` will need to be told to trust."""
-        import skops.io
-
-        try:
-            content = skops.io.dumps(self)
-        except skops.io.exceptions.UnsupportedTypeException as error:
-            raise HeldoutError(f"skops cannot save this model ({error}). Use `heldout predict`.") from None
-        write_bytes(path, content)
-        return [name for name in skops.io.get_untrusted_types(data=content) if name not in _OUR_TYPES]
+    def save(self, path: str | Path) -> list[str]:
+        """Write a file for `load`, and return the types in it that `load` will need to be told to trust."""
+        return save_export(self, Path(path))
 
 
-def load(path: str | Path, trusted: tuple[str, ...] | list[str] = ()) -> Predictor:
-    """Open a file from `heldout export`.
+def fit_predictor(name: str, table: Table, params: Params) -> tuple[Predictor, list[str]]:
+    """A classifier of the study fitted on all of the prepared table's rows, and the warnings that it gave."""
+    job = Job.of(name, table, params)
+    with naming(f"classifiers.{name}"):
+        fitted, warnings = job.fit_on_all_rows()
+    return Predictor(job.rows.schema, fitted, params.score.threshold), warnings
+
+
+def load(path: str | Path, trusted: Sequence[str] = ()) -> Predictor:
+    """Open a file from `heldout export`, of this release or an earlier one.
 
     Besides heldout's own types, only those that skops trusts and those in `trusted` are built.
     """
-    import skops.io
-
-    found = skops.io.get_untrusted_types(file=path)
-    if others := [name for name in found if name not in (*_OUR_TYPES, *trusted)]:
-        raise HeldoutError(
-            f"{path} holds {listing(others)}. If you trust where the file came from, pass trusted={others!r}."
-        )
-    return skops.io.load(path, trusted=found)
+    return load_export(Path(path), trusted)

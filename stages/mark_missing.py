@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from heldout.base import paths
-from heldout.base.params import Params
-from heldout.base.stage import run
-from heldout.base.table import Table
-from heldout.tables.missing import mark_missing
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.store import paths
+from heldout.store.tables import load_table, save_table
+from heldout.table.missing import mark_missing
 
 
 def main(params: Params) -> None:
-    table = Table.load(paths.TABLE)
+    table = load_table()
     marked = mark_missing(table, params.data, params.data_key)
-    marked.save(paths.MARKED)
+    save_table(marked, paths.MARKED)
     columns = zip(marked.schema.features, table.values.T, strict=True)
     counts = [f"{f.name} {np.count_nonzero(values == 0):,}" for f, values in columns if f.zero_is_missing]
     print(f"Zeros marked as missing: {', '.join(counts) or 'none'}.")

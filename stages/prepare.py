@@ -1,18 +1,18 @@
 """Parse the source once into a typed table, and say what was understood."""
 
-from heldout.base import paths
-from heldout.base.files import write_json
-from heldout.base.params import Params
-from heldout.base.stage import run
-from heldout.tables.prepare import prepare
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.store import paths
+from heldout.store.tables import save_prepared
+from heldout.table.prepare import prepare
 
 
 def main(params: Params) -> None:
-    table, card = prepare(paths.RAW, params.data, params.data_key)
-    table.save(paths.TABLE)
-    write_json(paths.CARD, card)
+    source, external = paths.RAW.read_bytes(), paths.RAW_EXTERNAL.read_bytes() if params.data.external else None
+    table, card = prepare(source, params.data, params.data_key, external=external, subgroups=params.score.subgroups)
+    save_prepared(table, card)
     print(*card.describe(), sep="\n")
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: params.data)
+    run(main, uses=lambda params: params)

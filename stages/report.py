@@ -1,20 +1,20 @@
 """Draw the figures and write the offline page."""
 
-from heldout.base import paths
-from heldout.base.files import read_json, write_bytes
-from heldout.base.params import Params
-from heldout.base.stage import run
-from heldout.base.table import Card, Table
+from heldout.commands.stage import run
+from heldout.config import Params
 from heldout.report.figures import draw_figures
 from heldout.report.page import render_page
-from heldout.scoring.results import Study
-from heldout.trials.records import load_records
+from heldout.store import paths
+from heldout.store.files import write_bytes
+from heldout.store.results import load_results
+from heldout.store.tables import load_card, load_table
+from heldout.store.trials import load_record
 
 
 def main(params: Params) -> None:
-    study, card = read_json(paths.SUMMARY, Study), read_json(paths.CARD, Card)
-    tables = Table.load(paths.TABLE), Table.load(paths.MARKED)
-    records = {name: load_records(name) for name in study.results}
+    study, card = load_results(), load_card()
+    tables = load_table(), load_table(paths.MARKED)
+    records = {name: load_record(name) for name in study.results}
     figures = draw_figures(study, card.prevalence)
     page = render_page(study, figures, records, card, tables, params)
     for name, png in figures.items():

@@ -1,18 +1,15 @@
 """Draw the test rows of every trial, shared by all classifiers."""
 
-from heldout.base import paths
-from heldout.base.columnar import write_parts
-from heldout.base.params import Params
-from heldout.base.stage import run
-from heldout.base.table import Table
-from heldout.trials.splits import draw_splits
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.resampling.splitters import draw_trials
+from heldout.store.splits import save_splits
+from heldout.store.tables import load_table
 
 
 def main(params: Params) -> None:
-    table, split = Table.load(paths.TABLE, with_values=False), params.split
-    splits = draw_splits(table.labels, table.units, split.trials, split.test_fraction, split.stratify, split.seed)
-    write_parts(paths.SPLITS, ({"row": rows.astype("int32")} for rows in splits))
+    save_splits(draw_trials(load_table(with_values=False), params.split))
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: params.split)
+    run(main, uses=lambda params: params)

@@ -1,28 +1,20 @@
-"""In every trial, fit the classifier named on the command line, and answer for the test rows."""
+"""In every trial, fit the classifier named on the command line, and predict the test rows."""
 
-import sys
-from collections import Counter
-
-from heldout.base import paths
-from heldout.base.columnar import count_parts, read_parts
-from heldout.base.params import Params
-from heldout.base.stage import run
-from heldout.base.table import Table
-from heldout.trials.job import Job
-from heldout.trials.parallel import run_trials
-from heldout.trials.records import save_trials
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.store.splits import StoredSplits
+from heldout.store.tables import load_table
+from heldout.store.trials import train_and_save
 
 
 def main(params: Params, name: str) -> None:
-    classifier = params.classifier(name)
-    table = Table.load(paths.MARKED if classifier.input == "marked" else paths.TABLE)
-    splits = (part["row"] for part in read_parts(paths.SPLITS))
-    job = Job.of(classifier, table, params.split.seed)
-    records = save_trials(name, run_trials(name, job, splits, count_parts(paths.SPLITS)))
-    for warning, count in Counter(warning for record in records for warning in record.warnings).most_common(3):
-        print(f"{name} warned in {count} of {len(records)} trials: {warning}", file=sys.stderr)
+    table = load_table()
+    record = train_and_save(name, table, params, StoredSplits(len(table.labels)))
+    for warning, count in record.warnings.items():
+        print(f"{name} warned in {count} of {len(record.train_accuracy)} trials: {warning}")
 
 
 if __name__ == "__main__":
-    name = " ".join(sys.argv[1:])
-    run(lambda params: main(params, name), uses=lambda params: (params.classifier(name), params.split.seed))
+    import sys
+
+    run(lambda params: main(params, sys.argv[1]), uses=lambda params: params)

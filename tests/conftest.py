@@ -4,7 +4,7 @@ import hypothesis
 import pandas as pd
 import pytest
 
-from benchmarks.studies import ROOT, make_study, run
+from tests.studies import ROOT, make_study, run
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("quick")

@@ -1,23 +1,19 @@
 import re
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
 
-from benchmarks.studies import run, write_params
-from heldout.base.params import parse_classifier, parse_dataset
-from heldout.base.table import Feature, Schema, Table
+from heldout.config import parse_dataset, parse_params
 from heldout.models.base import log_probabilities
 from heldout.models.naive_bayes import NaiveBayesModel
-from heldout.scoring.results import HeldOut, score_study
-from heldout.tables.prepare import prepare
-from heldout.trials.fitting import fit_classifier
-from heldout.trials.job import Job
-from heldout.trials.splits import draw_splits
+from heldout.resampling.job import Job
+from heldout.resampling.splitters import Partition
+from heldout.table.prepare import prepare
+from heldout.table.typed import Feature, Schema, Table
+from tests.studies import run, write_params
 
 NA = np.nan
 
@@ -31,9 +27,7 @@ def as_bytes(content):
 def read(content, label="label", **keys):
     """The table and card of a file with this content."""
     dataset = parse_dataset({"source": "t.csv", "label": label, "zero_is_missing": []} | keys, "datasets.t")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "t").write_bytes(as_bytes(content))
-        return prepare(Path(folder, "t"), dataset, "datasets.t")
+    return prepare(as_bytes(content), dataset, "datasets.t")
 
 
 def names(table):
@@ -51,27 +45,25 @@ def bayes_probabilities(X, y, new, categorical=None, **settings):
     return np.exp(log_probabilities(model.scores(np.asarray(new, dtype=float))))
 
 
-def table_of(X, y, units=None):
+def table_of(X, y, groups=None):
     features = tuple(Feature(f"x{j}", j) for j in range(X.shape[1]))
     schema = Schema((), X.shape[1], (), features, tuple(map(str, range(y.max() + 1))), (), None)
-    return Table(schema, X, y, units)
+    return Table(schema, X, y, groups)
 
 
-def job_of(entry, table):
-    return Job.of(parse_classifier(entry, "classifier"), table, seed=0)
+def frame_of(X, y):
+    return pd.DataFrame(X).add_prefix("x").assign(label=y)
 
 
-def run_study(table, entries, trials=20, seed=0, metric="accuracy", threshold=0.5):
-    """Split, train and score in this process."""
-    splits = list(draw_splits(table.labels, table.units, trials, 0.2, True, seed))
+def job_of(entry, table, metric="accuracy"):
+    """A classifier's job, for tests that must choose the rows or folds themselves."""
+    dataset = {"source": "t.csv", "label": "label"}
+    raw = {"dataset": "t", "datasets": {"t": dataset}, "classifiers": {"c": entry}, "score": {"metric": metric}}
+    return Job.of("c", table, parse_params(raw))
 
-    def answers(job):
-        for trial, test in enumerate(splits):
-            train = job.rows.take(np.setdiff1d(np.arange(len(table.labels)), test))
-            yield test, fit_classifier(job.classifier, train, np.random.default_rng(trial)).answers(table.values[test])
 
-    held_out = {name: HeldOut(answers(job_of(entry, table)), [1.0] * trials) for name, entry in entries.items()}
-    return score_study(table.labels, list(table.schema.classes), splits, held_out, threshold, metric, 0.01)
+def partitions_of(folds):
+    return [Partition(len(folds), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
 
 
 def heldout(folder, *arguments, **options):

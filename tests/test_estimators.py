@@ -5,8 +5,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from benchmarks.studies import make_table
 from heldout.estimators import LinearSVM, NaiveBayes
+from tests.studies import make_table
 
 
 @parametrize_with_checks([NaiveBayes(), NaiveBayes(density="kernel", prior="uniform"), LinearSVM(), LinearSVM(C=1)])

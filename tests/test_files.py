@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from heldout.base.files import csv_text, replacing
+from heldout.store.files import csv_text, replacing
 
 
 def written(cell):

@@ -2,7 +2,7 @@ import re
 
 import pandas as pd
 
-from benchmarks.studies import ROOT, run
+from tests.studies import ROOT, run
 
 
 def test_the_guides_commands_lead_from_a_file_to_predictions(tmp_path):

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from heldout.evaluation import caret
+from heldout.evaluation.metrics import confusion_matrix
+from heldout.models.fitting import fit_classifier
 from heldout.models.linear_svm import LinearSVMModel
 from heldout.models.naive_bayes import NaiveBayesModel
-from heldout.scoring import caret
-from heldout.scoring.metrics import confusion_matrix
-from heldout.trials.fitting import fit_classifier
-from tests.helpers import bayes_probabilities, fitted, job_of, table_of
+from tests.helpers import bayes_probabilities, fitted, job_of, partitions_of, table_of
 
 R = {path.stem: pd.read_csv(path) for path in (Path(__file__).parent / "r_reference").glob("*.csv")}
 X, Y = R["table"].drop(columns="label").to_numpy(float), R["table"].label.to_numpy()
@@ -65,12 +65,12 @@ def test_carets_tuning_and_confusion_matrix(trial):
     train, test, _, summary = of_trial(trial)
     job = job_of({"model": "naive_bayes", "tune": {"density": ["normal", "kernel"]}}, table_of(X, Y))
     folds = R["folds"].fold[R["folds"].trial == trial].to_numpy()
-    tuned = fit_classifier(job.classifier, job.rows.take(train), np.random.default_rng(0), folds)
+    tuned = fit_classifier(job.classifier, job.rows.take(train), np.random.default_rng(0), partitions_of(folds))
     inner = [score for _, score in tuned.candidates]
     assert_allclose(inner, [summary.cv_acc_normal, summary.cv_acc_kernel], rtol=0, atol=1e-9)
     assert tuned.chosen == {"density": "kernel" if summary.usekernel else "normal"}
 
-    matrix, theirs = confusion_matrix(Y[test], tuned.answers(X[test])), R["confusion"].iloc[trial]
+    matrix, theirs = confusion_matrix(Y[test], tuned.predictions(X[test])), R["confusion"].iloc[trial]
     assert matrix.tolist() == [[theirs[f"pred{called}_ref{true}"] for called in (0, 1)] for true in (0, 1)]
     overall = ["Accuracy", "AccuracyLower", "AccuracyUpper", "AccuracyNull", "AccuracyPValue", "Kappa", "McnemarPValue"]
     assert_allclose(list(caret.overall_statistics(matrix).values()), theirs[overall], rtol=1e-9)

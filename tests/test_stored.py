@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.studies import run
-from heldout.base.params import parse_params, parse_yaml
+from heldout.base.yaml_text import parse_yaml
+from heldout.config import parse_params
 from heldout.predictor import load
 from tests.helpers import heldout
+from tests.studies import run
 
 every_format = pytest.mark.parametrize(
     "stored", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda p: p.name
@@ -19,7 +20,7 @@ every_format = pytest.mark.parametrize(
 
 
 @every_format
-def test_exported_models_give_their_stored_answers(stored):
+def test_exported_models_give_their_stored_predictions(stored):
     rows = pd.read_csv(stored / "rows.csv")
     for name in ("normal", "kernel", "svm"):
         assert_allclose(load(stored / f"{name}.skops").decision_function(rows), rows[name], rtol=1e-5)

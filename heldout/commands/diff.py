@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from heldout.base.errors import HeldoutError
-from heldout.base.files import rounded
-from heldout.base.params import Score
+from heldout.base.rounding import rounded
 from heldout.base.text import aligned
 from heldout.commands.revisions import Revision, load_revision
-from heldout.scoring.comparisons import judge
-from heldout.scoring.metrics import DIRECTION, TITLES, mean_of_defined
-from heldout.scoring.outputs import comparison_row
+from heldout.config import Score
+from heldout.evaluation.comparisons import judge
+from heldout.evaluation.metrics import METRICS, mean_of_defined
+from heldout.evaluation.tables import comparison_row
 
 # plots/trials.csv keeps six decimals, so a constant change can come back varying by this much.
 _STORED_PRECISION = 2.5e-6
@@ -26,7 +26,7 @@ def diff(old_name: str, new_name: str, form: str | None) -> None:
 
 def compare(old: Revision, new: Revision) -> dict[str, Any]:
     metric, rope = new.params.get("score.metric", Score.metric), new.params.get("score.rope", Score.rope)
-    if not (isinstance(metric, str) and metric in DIRECTION and isinstance(rope, int | float)):
+    if not (isinstance(metric, str) and metric in METRICS and isinstance(rope, int | float)):
         raise HeldoutError(f"score.metric or score.rope is not valid in {new.name}. `dvc repro` says what to fix.")
     unpaired = _why_unpaired(old, new)
     classifiers: dict[str, dict[str, Any]] = {}
@@ -53,8 +53,8 @@ def compare(old: Revision, new: Revision) -> dict[str, Any]:
             differences[name, name] = (
                 np.full(len(change), change.mean()) if np.ptp(change) < _STORED_PRECISION else change
             )
-    if new.fingerprint:
-        for comparison in judge(differences, metric, new.fingerprint.test_to_train, rope):
+    if new.pairing:
+        for comparison in judge(differences, metric, new.pairing.test_to_train, rope):
             entry = classifiers[comparison.first]
             entry |= {key: value for key, value in comparison_row(comparison).items() if key in entry}
 
@@ -71,13 +71,10 @@ def compare(old: Revision, new: Revision) -> dict[str, Any]:
 
 
 def _why_unpaired(old: Revision, new: Revision) -> str | None:
-    a, b = old.fingerprint, new.fingerprint
+    a, b = old.pairing, new.pairing
     if a is None or b is None:
         return f"{old.name if a is None else new.name} has no results. Run `dvc repro`, and commit what it writes"
-    # Adding or dropping a column leaves the rows the same, as the columns on both sides show.
-    shared = a.features.keys() & b.features.keys()
-    same_rows = a.source == b.source or (shared and all(a.features[key] == b.features[key] for key in shared))
-    if a.rows != b.rows or not same_rows:
+    if a.rows != b.rows:
         return "the two sides have different rows, so their trials cannot be paired"
     if a.labels != b.labels:
         return "the two sides have different labels, so their trials cannot be paired"
@@ -115,7 +112,7 @@ def _as_text(changes: dict[str, Any], markdown: bool) -> str:
         for name, entry in changes["classifiers"].items()
     ]
     if rows:
-        parts.append(table([[TITLES[changes["metric"]], *sides, "change", "95% interval", "verdict"], *rows]))
+        parts.append(table([[METRICS[changes["metric"]].title, *sides, "change", "95% interval", "verdict"], *rows]))
     if changes["unpaired"]:
         parts.append(plain(f"No verdict: {changes['unpaired']}."))
     return "\n\n".join(parts)

@@ -11,17 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from heldout.base import paths
 from heldout.base.errors import HeldoutError
-from heldout.base.files import write_bytes
-from heldout.base.params import parse_dataset, parse_yaml
-from heldout.base.table import Table
+from heldout.base.yaml_text import parse_yaml
 from heldout.commands import starter
 from heldout.commands.tools import dvc, git
-from heldout.tables.missing import mark_missing
-from heldout.tables.names import find_column
-from heldout.tables.prepare import prepare
-from heldout.trials.splits import draw_splits
+from heldout.config import parse_dataset
+from heldout.readers.names import find_column
+from heldout.resampling.splitters.random import draw_splits
+from heldout.sources.fetch import read_file
+from heldout.store import paths
+from heldout.store.files import write_bytes
+from heldout.table.missing import mark_missing
+from heldout.table.prepare import prepare
+from heldout.table.typed import Table
 
 _LIBRARY = Path(__file__).parents[1]
 # A wheel carries these inside the package (see pyproject.toml); a checkout or a study has them beside it.
@@ -87,7 +89,7 @@ def _understand(data: Path, source: Path, keys: dict[str, Any], name: str) -> tu
     entry = {"source": source.as_posix(), "label": keys["label"], "zero_is_missing": []} | keys
     try:
         dataset = replace(parse_dataset(entry, where), source=str(data))
-        table, card = prepare(data, dataset, where)
+        table, card = prepare(read_file(data), dataset, where)
         table = mark_missing(table, dataset, where)
     except HeldoutError as error:
         message = re.sub(rf"{where}\.(label|positive|drop|group)\b", r"--\1", str(error)).replace(f"{where}.", "--set ")
@@ -95,7 +97,7 @@ def _understand(data: Path, source: Path, keys: dict[str, Any], name: str) -> tu
         raise HeldoutError(message + hint) from None
     # Refuse now a table that `dvc repro` could not split.
     try:
-        next(draw_splits(table.labels, table.units, trials=1, test_fraction=0.2, stratify=True, seed=0))
+        next(draw_splits(table.labels, table.groups, trials=1, test_fraction=0.2, stratify=True, seed=0))
     except HeldoutError:
         raise HeldoutError(
             f"{data} has too few rows to hold some out. Some class needs five rows or more, in two groups or more."

@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from heldout.base import paths
 from heldout.base.errors import HeldoutError
-from heldout.base.params import parse_yaml
+from heldout.base.yaml_text import parse_yaml
 from heldout.commands.tools import dvc, git, locked_params
-from heldout.scoring.outputs import Fingerprint
+from heldout.evaluation.pairing import Pairing
+from heldout.store import paths
+from heldout.store.fingerprint import Fingerprint
 
 WORKSPACE = "workspace"
 
@@ -24,7 +25,7 @@ class Revision:
     name: str
     params: dict[str, Any]  # by dotted key
     trials: dict[str, dict[str, np.ndarray]]  # by classifier, then metric; empty if the study was not run
-    fingerprint: Fingerprint | None
+    pairing: Pairing | None
     warning: str | None
 
 
@@ -41,7 +42,7 @@ def load_revision(name: str) -> Revision:
     if not (trials and fingerprint):
         return Revision(name, params, {}, None, None)
     try:
-        results = _by_classifier(trials), msgspec.json.decode(fingerprint, type=Fingerprint)
+        results = _by_classifier(trials), msgspec.json.decode(fingerprint, type=Fingerprint).pairing
     except (ValueError, KeyError, TypeError, msgspec.DecodeError):
         raise HeldoutError(
             f"the files under plots/ in {name} are damaged. Run `dvc repro` to write them again."

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from heldout.base.errors import listing
-from heldout.base.params import parse_yaml
-from heldout.base.table import Card, Table
 from heldout.base.text import aligned
-from heldout.scoring.checks import gap_code, zeros_look_like_gaps
+from heldout.base.yaml_text import parse_yaml
+from heldout.table.card import Card
+from heldout.table.checks import gap_code, zeros_look_like_gaps
+from heldout.table.typed import Table
 
 _MOST_LISTED = 60
 _FOREST_ROWS = 20_000

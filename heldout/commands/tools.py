@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from heldout.base.errors import HeldoutError
-from heldout.base.params import parse_yaml
+from heldout.base.yaml_text import parse_yaml
 
 
 def git(*arguments: str, cwd: Path | None = None, may_fail: bool = False) -> bytes:

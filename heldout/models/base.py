@@ -1,6 +1,7 @@
 """What the pipeline asks of a model."""
 
 from abc import ABC, abstractmethod
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ Learned = dict[str, dict[str, float]]
 class Model(ABC):
     """A classifier of rows X (rows, features), with NaN for missing, into classes numbered from 0."""
 
+    name: ClassVar[str]  # of a built-in model: its `model` in params.yaml
+    settings: ClassVar[dict[str, Any]] = {}  # its keys there, each annotated as in heldout.config
     takes_missing = False
     takes_categories = False
     default_preprocess: tuple[str, ...] = ()

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout.base.stored import stored_as
 from heldout.models.arrays import product, row_blocks
 
 VARIANCE_FLOOR = 1e-9  # times the feature's variance over all classes
 
 
+@stored_as("normal_density")
 @dataclass
 class Normal:
     """Arrays of shape (classes, features). The sd has denominator count - 1, and is floored.
@@ -83,6 +85,7 @@ def _deviations(X: np.ndarray, origin: np.ndarray) -> Iterator[tuple[slice, np.n
             yield block, np.fmax(deviations, 0) + np.fmin(deviations, 0), observed.astype(float)
 
 
+@stored_as("level_frequencies")
 @dataclass
 class Frequencies:
     """One categorical feature's level frequencies, add-one smoothed over the levels seen in training."""

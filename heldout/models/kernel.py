@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout.base.stored import stored_as
+
 _POINTS = 512
 _MOST_POINTS = 2**18
 _REACH = 8  # bandwidths from a value, past which its kernel is below the floor
@@ -14,6 +16,7 @@ _FLOOR = 1e-13  # times the lowest peak among the feature's classes
 _BATCH = 32
 
 
+@stored_as("kernel_table")
 @dataclass
 class KernelTable:
     """One class's density of one feature."""
@@ -116,6 +119,7 @@ def _close_gaps(ordered: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarr
     return short, np.array([(axis[ends] + [-reach, reach]).ravel() for axis in (ordered, short)])
 
 
+@stored_as("kernel_density")
 class Kernel:
     """One feature's densities, a table per class."""
 

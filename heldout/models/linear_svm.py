@@ -1,8 +1,12 @@
 """SVMlight's linear SVM, in time linear in the rows, with every fit certified by its duality gap."""
 
+from typing import Annotated, ClassVar, Literal
+
 import numpy as np
+from msgspec import Meta
 
 from heldout.base.errors import HeldoutError
+from heldout.base.stored import stored_as
 from heldout.models.arrays import take_rows
 from heldout.models.base import Learned, Model, linear_weights
 from heldout.models.interior_point import Solution, interior_point, solve_scaled
@@ -15,12 +19,21 @@ _BAND_PER_FEATURE = 25
 _NEWTON_STEPS = 30
 
 
+@stored_as("linear_svm")
 class LinearSVMModel(Model):
     """Minimise |w|^2 / 2 + C sum max(0, 1 - y (w.x + b)), with b unpenalised.
 
     `C="auto"` is SVMlight's default, 1 / (mean |x|)^2. More than two classes get a machine each, against the
     rest. `gap` is the largest duality gap among the machines, relative to the objective.
     """
+
+    name = "linear_svm"
+    settings: ClassVar = {
+        "C": Annotated[
+            Literal["auto"] | Annotated[float, Meta(ge=1e-30, le=1e30)],
+            Meta(description="auto, or a number from 1e-30 to 1e30"),
+        ]
+    }
 
     def __init__(self, C: float | str = "auto"):
         self.C = C

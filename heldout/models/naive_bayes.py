@@ -1,7 +1,11 @@
 """Naive Bayes that takes gaps and categories as they are, and gives the same answer in any units."""
 
-import numpy as np
+from typing import Annotated, ClassVar, Literal
 
+import numpy as np
+from msgspec import Meta
+
+from heldout.base.stored import stored_as
 from heldout.models.arrays import row_blocks, take_rows
 from heldout.models.base import Learned, Model
 from heldout.models.densities import Frequencies, Normal
@@ -10,6 +14,7 @@ from heldout.models.kernel import Kernel, tabulate
 _LOWEST = -1e300
 
 
+@stored_as("naive_bayes")
 class NaiveBayesModel(Model):
     """A class's score is its log prior plus the sum of the observed features' log densities.
 
@@ -17,6 +22,12 @@ class NaiveBayesModel(Model):
     keeps its log sd.
     """
 
+    name = "naive_bayes"
+    settings: ClassVar = {
+        "density": Annotated[Literal["normal", "kernel"], Meta(description="normal or kernel")],
+        "prior": Annotated[Literal["uniform", "empirical"], Meta(description="uniform or empirical")],
+        "keep_missing_log_sd": Annotated[bool, Meta(description="true or false")],
+    }
     takes_missing = True
     takes_categories = True
     gives_probabilities = True

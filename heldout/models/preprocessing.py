@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from heldout.base import limits
+from heldout.base.stored import stored_as
 from heldout.models.densities import Normal
 
 _SPLINE_DEGREE = 2
 _BASIS_SIZE = 4  # of quadratic splines on three knots
 
 
+@stored_as("preprocessor")
 @dataclass
 class Preprocessor:
     """Applies the steps it was fitted for in one order: impute, scale, splines, onehot.

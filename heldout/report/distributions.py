@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.base.table import Feature, Table
 from heldout.models.kernel import tabulate
+from heldout.table.typed import Feature, Table
 
 MOST_FEATURES = 200
 MOST_CLASSES = 8

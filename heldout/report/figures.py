@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from heldout.scoring.metrics import DIRECTION, TITLES
-from heldout.scoring.results import Study
+from heldout.evaluation.metrics import METRICS
+from heldout.evaluation.results import Results
 
 # Okabe and Ito's palette without its yellow, then some of Paul Tol's muted one. Past six, dashes differ too.
 _COLOURS = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #332288 #999933 #882255 #44AA99 #000000 #117733"
@@ -31,7 +31,7 @@ def colours(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(names, itertools.cycle(_COLOURS.split())))
 
 
-def draw_figures(study: Study, prevalence: float) -> dict[str, bytes]:
+def draw_figures(study: Results, prevalence: float) -> dict[str, bytes]:
     """Every figure by name. `prevalence` is the event's share of the rows."""
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
@@ -47,7 +47,7 @@ def _png(figure: Figure) -> bytes:
     return out.getvalue()
 
 
-def _ranked_rows(study: Study, title: str) -> tuple[Figure, Axes]:
+def _ranked_rows(study: Results, title: str) -> tuple[Figure, Axes]:
     """A row per classifier, best on top, with the commonest class's figure as a guide."""
     names = study.ranking
     figure = Figure(figsize=(_WIDTH, 1.4 + 0.38 * len(names)), layout="constrained")
@@ -59,8 +59,10 @@ def _ranked_rows(study: Study, title: str) -> tuple[Figure, Axes]:
     axes.ticklabel_format(axis="x", useOffset=False)
     axes.grid(axis="x", color="#E6E6E6")
     axes.set_axisbelow(True)
-    metric = TITLES[study.metric]
-    axes.set_xlabel(metric[0].upper() + metric[1:] + (" (lower is better)" if DIRECTION[study.metric] < 0 else ""))
+    metric = METRICS[study.metric].title
+    axes.set_xlabel(
+        metric[0].upper() + metric[1:] + (" (lower is better)" if METRICS[study.metric].direction < 0 else "")
+    )
     figure.suptitle(title, fontsize=11)
     if (floor := study.commonest[study.metric]) is not None:
         axes.axvline(floor, label="always the commonest class", **_GUIDE)  # type: ignore[arg-type]
@@ -68,7 +70,7 @@ def _ranked_rows(study: Study, title: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _leaderboard(study: Study) -> Figure:
+def _leaderboard(study: Results) -> Figure:
     figure, axes = _ranked_rows(study, "Mean over the trials, with its 95% interval")
     palette = colours(study.results)
     for row, name in enumerate(study.ranking):
@@ -80,7 +82,7 @@ def _leaderboard(study: Study) -> Figure:
     return figure
 
 
-def _trials(study: Study) -> Figure:
+def _trials(study: Results) -> Figure:
     figure, axes = _ranked_rows(study, "Each trial's result")
     palette = colours(study.results)
     offsets = np.linspace(-0.25, 0.25, study.trials + 2)[1:-1]
@@ -90,7 +92,7 @@ def _trials(study: Study) -> Figure:
     return figure
 
 
-def _curve(study: Study, curve: str, prevalence: float) -> Figure:
+def _curve(study: Results, curve: str, prevalence: float) -> Figure:
     title, x_label, y_label = _CURVES[curve]
     lines = {name: np.array(r.curves[curve]) for name, r in study.results.items() if r.curves[curve]}
     columns = 2 if max(map(len, study.results)) <= 20 else 1

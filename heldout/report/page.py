@@ -1,7 +1,7 @@
 """The report: one page that needs no network and runs no script."""
 
 import base64
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -9,24 +9,25 @@ from pathlib import Path
 import jinja2
 import yaml
 
-from heldout.base.params import Params
-from heldout.base.table import Card, Table
+from heldout.config import Params
+from heldout.evaluation.comparisons import Comparison
+from heldout.evaluation.metrics import METRICS
+from heldout.evaluation.results import Results
+from heldout.evaluation.verdict import verdict
 from heldout.report.distributions import MOST_CLASSES, distributions
 from heldout.report.figures import colours
-from heldout.report.sheets import confusion_sheets, figure, learned_sheets
-from heldout.scoring.comparisons import Comparison
-from heldout.scoring.metrics import TITLES
-from heldout.scoring.results import Study
-from heldout.scoring.verdict import verdict
-from heldout.trials.records import TrialRecord
+from heldout.report.text_tables import confusion_sheets, figure, learned_sheets
+from heldout.resampling.runs import Record
+from heldout.table.card import Card
+from heldout.table.typed import Table
 
 _LIBRARIES = ("dvc", "numpy", "scipy", "scikit-learn", "pyarrow", "matplotlib")
 
 
 def render_page(
-    study: Study,
+    study: Results,
     figures: dict[str, bytes],
-    records: dict[str, list[TrialRecord]],
+    records: dict[str, Record],
     card: Card,
     tables: tuple[Table, Table],
     params: Params,
@@ -48,16 +49,14 @@ def render_page(
         card=card,
         params=params,
         verdict=verdict(study),
-        metrics={study.metric: TITLES[study.metric]} | TITLES,
+        metrics={name: METRICS[name].title for name in [study.metric, *METRICS]},
         colours=colours(study.results),
         images={name: base64.b64encode(png).decode() for name, png in figures.items()},
         drawn={curve for result in study.results.values() for curve, points in result.curves.items() if points},
         pairs=pairs,
         confusion={name: confusion_sheets(result, study.classes) for name, result in study.results.items()},
         learned={name: learned_sheets(trials) for name, trials in records.items()},
-        warnings={
-            name: Counter(w for t in trials for w in t.warnings).most_common(3) for name, trials in records.items()
-        },
+        warnings={name: trials.warnings.items() for name, trials in records.items()},
         distributions=distributions(*tables),
         most_classes=MOST_CLASSES,
         params_text=_params_text(params),

@@ -3,8 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from benchmarks.studies import R_STUDY, make_study, run
 from tests.helpers import edit_params, heldout
+from tests.studies import R_STUDY, make_study, run
 
 
 def diff(study, *revisions):

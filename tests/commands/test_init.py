@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import yaml
 
-from benchmarks.studies import ROOT, make_frame, outputs, run
 from heldout.commands.init import PIPELINE_FILES
 from tests.helpers import edit_params, heldout
+from tests.studies import ROOT, make_frame, outputs, run
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.studies import ENVIRONMENT, default_params, make_frame, make_study, run
 from heldout.base.errors import HeldoutError
 from heldout.predictor import Predictor, load
 from tests.helpers import edit_params, heldout, job_of, read
+from tests.studies import ENVIRONMENT, default_params, make_frame, make_study, run
 
 CLASSIFIERS = default_params()["classifiers"] | {
     "logistic": {"model": "sklearn.linear_model.LogisticRegression"},

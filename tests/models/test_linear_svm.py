@@ -5,11 +5,11 @@ from scipy.optimize import linprog
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from benchmarks.studies import make_table
 from heldout.base.errors import HeldoutError
 from heldout.models import interior_point
 from heldout.models.linear_svm import LinearSVMModel
 from tests.helpers import fitted
+from tests.studies import make_table
 
 
 def objective(X, y, C, w, b):

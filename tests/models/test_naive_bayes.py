@@ -7,10 +7,10 @@ from scipy.special import softmax
 from scipy.stats import norm
 from sklearn.naive_bayes import CategoricalNB
 
-from benchmarks.studies import make_table
 from heldout.models.kernel import tabulate
 from heldout.models.naive_bayes import NaiveBayesModel
 from tests.helpers import NA, bayes_probabilities, fitted
+from tests.studies import make_table
 
 Y = [0, 0, 0, 1, 1, 1]
 A = np.arange(1.0, 7)

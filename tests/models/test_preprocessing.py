@@ -5,9 +5,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 
-from benchmarks.studies import make_table
 from heldout.models.preprocessing import Preprocessor
 from tests.helpers import NA
+from tests.studies import make_table
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.studies import ENVIRONMENT
+from tests.studies import ENVIRONMENT
 
 
 @pytest.fixture

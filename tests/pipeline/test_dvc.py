@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 import yaml
 
-from benchmarks.studies import R_STUDY, ROOT, default_params, make_study, outputs, run
 from tests.helpers import edit_params, stages_run
+from tests.studies import R_STUDY, ROOT, default_params, make_study, outputs, run
 
 
 def changed_metrics(study):

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from benchmarks.kills import survive_kills
-from benchmarks.studies import outputs, run
 from tests.helpers import edit_params, wait_for
+from tests.studies import outputs, run
 
 
 def test_a_run_after_a_kill_gives_the_undisturbed_bytes(tmp_path):

@@ -7,8 +7,8 @@ import socket
 
 import pytest
 
-from benchmarks.studies import make_frame, make_study, outputs, run
 from tests.helpers import edit_params, wait_for
+from tests.studies import make_frame, make_study, outputs, run
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 

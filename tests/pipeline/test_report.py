@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from benchmarks.studies import make_frame, make_study, run
 from heldout.report.figures import colours
+from tests.studies import make_frame, make_study, run
 
 
 def test_the_page_is_offline_and_opens_with_the_verdict(finished_study):

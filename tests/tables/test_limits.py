@@ -7,7 +7,7 @@ import sys
 import openpyxl
 import pytest
 
-from benchmarks.studies import ROOT, run
+from tests.studies import ROOT, run
 
 
 def sparse_workbook():

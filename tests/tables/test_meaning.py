@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.studies import make_frame
 from heldout.base.errors import HeldoutError
-from heldout.base.params import Dataset
-from heldout.scoring.checks import gap_code, zeros_look_like_gaps
-from heldout.tables.missing import mark_missing
+from heldout.config import Dataset
+from heldout.table.checks import gap_code, zeros_look_like_gaps
+from heldout.table.missing import mark_missing
 from tests.helpers import names, read, run_study
+from tests.studies import make_frame
 
 NEAREST = {"nearest": {"model": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": 1}}
 
@@ -149,7 +149,7 @@ def test_copies_stay_on_one_side(features):
 )
 def test_natural_repeats_run_as_usual(shape):
     table, card = read(make_frame(1000, **shape).replace("level ", "", regex=True))
-    assert table.units is None
+    assert table.groups is None
     assert card.findings == []
 
 
@@ -158,7 +158,7 @@ def test_groups_that_share_a_copied_row_become_one():
     frame.iloc[39, :8] = frame.iloc[0, :8]
     table, _ = read(frame, group="subject")
     assert "subject" not in names(table)
-    assert table.units.tolist() == (frame.subject % 9).tolist()
+    assert table.groups.tolist() == (frame.subject % 9).tolist()
 
 
 def test_a_row_without_its_group_is_an_error():

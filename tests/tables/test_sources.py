@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from heldout.base.errors import HeldoutError
-from heldout.tables import download
-from heldout.tables.builtin import builtin_table
-from heldout.tables.sources import fetch
+from heldout.sources import download
+from heldout.sources.builtin import builtin_table
+from heldout.sources.fetch import fetch
 
 TABLE = b"a,label\n1,0\n2,1\n"
 TARGET = Path("data/raw/source")

@@ -1,0 +1,19 @@
+"""Round figures before they are kept, so that last bits rarely change a file. None stands for undefined."""
+
+import math
+
+DECIMALS = 6
+
+
+def rounded(value: float | None) -> float | None:
+    """A score, to six decimals."""
+    if value is None or not math.isfinite(value):
+        return None
+    return round(float(value), DECIMALS) + 0.0
+
+
+def significant(value: float | None) -> float | None:
+    """A figure of any size, such as a weight or a p-value, to six digits."""
+    if value is None or not math.isfinite(value):
+        return None
+    return float(f"{value:.{DECIMALS}g}") + 0.0

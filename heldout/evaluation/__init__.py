@@ -1,0 +1,1 @@
+"""Metrics, curves, intervals, comparisons and the verdict."""

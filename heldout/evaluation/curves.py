@@ -1,0 +1,69 @@
+"""ROC, precision-recall, calibration and decision curves on fixed grids, averaged over trials and events."""
+
+import numpy as np
+
+from heldout.models.predictions import Predictions
+
+# Each curve's x and y, as its CSV file names them.
+AXES = {
+    "roc": ("false_positive_rate", "true_positive_rate"),
+    "precision_recall": ("recall", "precision"),
+    "calibration": ("predicted_probability", "observed_rate"),
+    "decision": ("threshold", "net_benefit"),
+}
+_GRID = np.arange(101) / 100
+_THRESHOLDS = _GRID[1:-1]
+_BINS = 10
+
+Points = list[tuple[float, float]]
+
+
+class Curves:
+    """One classifier's running sums, which do not grow with the rows or the trials."""
+
+    def __init__(self) -> None:
+        self._ranked = self._decided = 0
+        self._true_positive_rate = np.zeros(len(_GRID))
+        self._precision = np.zeros(len(_GRID))
+        self._net_benefit = np.zeros(len(_THRESHOLDS))
+        self._bins = np.zeros((3, _BINS))  # rows, their probabilities, their events
+
+    def add(self, truth: np.ndarray, predictions: Predictions) -> None:
+        probabilities = predictions.probabilities if predictions.are_log_odds else None
+        for column, happened in predictions.events(truth):
+            scores = predictions.scores[:, column]
+            events, others = np.sort(scores[happened]), np.sort(scores[~happened])
+            if len(events) and len(others):
+                self._add_ranking(events, others)
+            if probabilities is None:
+                continue
+            p = probabilities[:, column]
+            # Rounding keeps a forest's 0.3 in one bin, whichever side of it the stored log odds fell.
+            bins = np.minimum((p.round(6) * _BINS).astype(np.intp), _BINS - 1)
+            self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, p, happened)]
+            if predictions.n_classes == 2:
+                odds = _THRESHOLDS / (1 - _THRESHOLDS)
+                cuts = np.log(odds).astype(scores.dtype)
+                hits, alarms = (len(side) - side.searchsorted(cuts, side="right") for side in (events, others))
+                self._net_benefit += (hits - alarms * odds) / len(truth)
+                self._decided += 1
+
+    def _add_ranking(self, events: np.ndarray, others: np.ndarray) -> None:
+        merged = np.sort(np.concatenate([events, others]))
+        cuts = merged[np.append(True, merged[1:] != merged[:-1])]
+        hits, alarms = ((len(side) - side.searchsorted(cuts))[::-1] for side in (events, others))
+        recall = hits / len(events)
+        self._true_positive_rate += np.interp(_GRID, np.append(0, alarms / len(others)), np.append(0, recall))
+        self._precision += (hits / (hits + alarms))[recall.searchsorted(_GRID)]
+        self._ranked += 1
+
+    def points(self) -> dict[str, Points]:
+        """Each curve in AXES; empty where it needs probabilities or two classes that the study lacks."""
+        rows, predicted, observed = self._bins[:, self._bins[0] > 0]
+        curves = {"calibration": (predicted / rows, observed / rows)}
+        if self._ranked:
+            curves["roc"] = _GRID, self._true_positive_rate / self._ranked
+            curves["precision_recall"] = _GRID, self._precision / self._ranked
+        if self._decided:
+            curves["decision"] = _THRESHOLDS, self._net_benefit / self._decided
+        return {name: [(float(x), float(y)) for x, y in zip(*curves.get(name, ()), strict=True)] for name in AXES}

@@ -1,0 +1,1 @@
+"""Classifiers, their preprocessing and their tuning."""

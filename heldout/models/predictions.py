@@ -1,0 +1,38 @@
+"""What a classifier says of some rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What a classifier says of some rows."""
+
+    predicted: np.ndarray
+    scores: np.ndarray  # (rows, events): the second of two classes, or else every class
+    are_log_odds: bool  # or else margins
+
+    @property
+    def n_classes(self) -> int:
+        return max(2, self.scores.shape[1])
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return np.exp(-np.logaddexp(0, -self.scores.astype(float)))
+
+    def at_threshold(self, threshold: float | str) -> "Predictions":
+        """Predict the event where its probability is above `threshold`, given two classes and probabilities.
+
+        "auto" leaves the model's own decision.
+        """
+        if isinstance(threshold, str) or self.n_classes > 2 or not self.are_log_odds:
+            return self
+        cut = self.scores.dtype.type(round(np.log(threshold / (1 - threshold)), 12))
+        return replace(self, predicted=(self.scores[:, 0] > cut).astype(self.predicted.dtype))
+
+    def events(self, truth: np.ndarray) -> list[tuple[int, np.ndarray]]:
+        """Each column of scores to measure, with the flags of the rows where its event happened."""
+        if self.n_classes == 2:
+            return [(0, truth == 1)]
+        return [(label, truth == label) for label in np.bincount(truth).nonzero()[0].tolist()]

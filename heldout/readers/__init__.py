@@ -1,0 +1,1 @@
+"""From bytes or a DataFrame to cells, with a module per format."""

@@ -1,0 +1,1 @@
+"""From a built-in table, a file or a URL to bytes."""

@@ -1,0 +1,1 @@
+"""Every path and stored format, with its version and migration."""

@@ -1,0 +1,31 @@
+"""The files under metrics/ and plots/ that hold a study's figures. They go into git, so they hold no rows."""
+
+from heldout.base.rounding import rounded
+from heldout.evaluation.curves import AXES
+from heldout.evaluation.results import Results
+from heldout.evaluation.tables import MEANS, result_tables
+from heldout.store import paths
+from heldout.store.files import read_json, rounded_throughout, write_csv, write_json
+
+
+def write_results(study: Results) -> None:
+    for name, result in study.results.items():
+        low, high = result.intervals["accuracy"] or (None, None)
+        figures = {"accuracy": result.means["accuracy"], "accuracy_low": low, "accuracy_high": high}
+        figures |= {metric: result.means[metric] for metric in MEANS}
+        write_json(paths.METRICS / f"{name}.json", {key: rounded(value) for key, value in figures.items()})
+
+    for name, (header, rows) in result_tables(study).items():
+        write_csv(paths.PLOTS / f"{name}.csv", header, rows)
+    for curve, (x, y) in AXES.items():
+        points = (
+            {"classifier": name, x: round(point[0], 4), y: round(point[1], 4) + 0.0}
+            for name, result in study.results.items()
+            for point in result.curves[curve]
+        )
+        write_csv(paths.CURVES / f"{curve}.csv", ["classifier", x, y], points)
+    write_json(paths.SUMMARY, rounded_throughout(study))
+
+
+def load_results() -> Results:
+    return read_json(paths.SUMMARY, Results)

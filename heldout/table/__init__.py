@@ -1,0 +1,1 @@
+"""From cells to a typed table: column roles, and checks for leaks."""

@@ -1,0 +1,26 @@
+"""The table as one classifier sees it."""
+
+from dataclasses import replace
+
+from heldout.base.errors import HeldoutError
+from heldout.config import Params
+from heldout.readers.names import find_column
+from heldout.table.missing import mark_missing
+from heldout.table.typed import Table
+
+
+def table_for(name: str, table: Table, params: Params) -> Table:
+    """With zeros marked if the classifier's `input` says so, and without the columns in its `without`."""
+    classifier, key = params.classifier(name), f"classifiers.{name}.without"
+    external = table.external and table_for(name, table.external, params)
+    if classifier.input == "marked" and params.data.zero_is_missing:
+        table = mark_missing(table, params.data, params.data_key)
+    if classifier.without:
+        schema = table.schema
+        hidden = {find_column(schema.columns, column, key, params.data.source) for column in classifier.without}
+        seen = [j for j, feature in enumerate(schema.features) if feature.column not in hidden]
+        if not seen:
+            raise HeldoutError(f"{key} lists every feature. Leave at least one out.")
+        schema = replace(schema, features=tuple(schema.features[j] for j in seen))
+        table = replace(table, schema=schema, values=table.values.T[seen].T)
+    return replace(table, external=external)

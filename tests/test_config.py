@@ -1,0 +1,71 @@
+import pytest
+
+from benchmarks import bad_inputs
+from heldout.base.errors import HeldoutError
+from heldout.base.yaml_text import parse_yaml
+from heldout.config import parse_params
+from tests.studies import ROOT
+
+SHIPPED = (ROOT / "params.yaml").read_text()
+
+
+def parsed(old, new):
+    assert old in SHIPPED
+    return parse_params(parse_yaml(SHIPPED.replace(old, new, 1)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("trials:", "trails:", r"split\.trails is not a key.*Did you mean 'trials'"),
+        ("trials: 20", "trials: 0", r"split\.trials is 0, but must be a whole number, 1 or more"),
+        ("trials: 20", "trials: true", r"split\.trials is True"),
+        ("trials: 20", "trials: 1000000", "limit of 10,000 trials"),
+        ("test_fraction: 0.2", "test_fraction: 20", r"split\.test_fraction .* above 0 and below 1"),
+        ("threshold: 0.5", "threshold: .nan", r"score\.threshold is nan"),
+        ("stratify: true", "stratify: yes", "must be true or false"),
+        ("dataset: nhanes", "dataset: nhane", "Did you mean 'nhanes'"),
+        ("    label: diabetes ", "#", r"datasets\.nhanes\.label is missing"),
+        ("density: normal", "density: gauss", r"gaussian_nb\.density is 'gauss', but must be normal or kernel"),
+        ("density: normal", "densty: normal", "Did you mean 'density'"),
+        ("[normal, kernel]", "[normal, kernal]", r"tuned_nb\.tune\.density is 'kernal'"),
+        ("folds: 10", "density: normal", "both sets and tunes density"),
+        ("C: auto", "C: -1", r"linear_svm\.C is -1"),
+        ("C: 3", f"tune: { {key: [*range(6)] for key in 'abcd'} }", "limit of 1,000 tuning candidates"),
+        ("model: linear_svm", "model: svm", "an import path such as"),
+        ("model: linear_svm", "model: pip.__main__.x", "an import path such as"),
+        ("  linear_svm:", "  svm_c0.1:", "named 'svm_c0.1'. Rename it"),
+        ("  linear_svm:", "  1:", "named 1. Rename it"),
+        ("  linear_svm:", "  Tuned_NB:", "differ only in case"),
+        ("  seed: 0", "\tseed: 0", "not valid YAML at line 19"),
+    ],
+)
+def test_a_fault_names_the_key_and_the_fix(old, new, message):
+    with pytest.raises(HeldoutError, match=message):
+        parsed(old, new)
+
+
+def test_yaml_is_read_as_dvc_reads_it():
+    assert parsed("C: auto", "C: 1e-07").classifiers["linear_svm"].settings == {"C": 1e-7}
+    assert parsed("label: diabetes ", "label: 9\n    positive: yes ").data.positive == ("yes",)
+    merged = parsed("  kernel_nb:", "  a: &a {model: linear_svm, C: 1}\n  b: {<<: *a, C: 2}\n  kernel_nb:")
+    assert (merged.classifiers["b"].model, merged.classifiers["b"].settings) == ("linear_svm", {"C": 2})
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["https://me:hunter2@x.test/a", "https://hunter2@x.test/a", "http://me:hunter2/#@x.test", "[http://a:hunter2@b]"],
+)
+def test_a_login_in_a_url_is_refused_without_echoing_it(source):
+    with pytest.raises(HeldoutError, match="login") as caught:
+        parsed("builtin:pima", source)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_other_urls_are_accepted():
+    url = "http://localhost:8000/a@b.csv?to=c@d"
+    assert parsed("builtin:nhanes", url).data.source == url
+
+
+def test_any_params_or_table_gives_a_result_or_our_own_error():
+    assert {bad_inputs.try_case(seed, with_report=seed < 20) for seed in range(200)} == {"result", "error"}
