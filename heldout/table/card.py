@@ -1,6 +1,15 @@
 """What was understood of a source, for the terminal and the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How a feature differs between the study's table and the external one."""
+
+    feature: str
+    size: float  # the standardised difference; for categories and for gaps, that of the share that moved most
+    change: str  # such as "higher" or "more often missing"
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,9 @@ class Card:
     features: int
     notes: list[str]  # choices made in reading
     findings: list[str]  # what could have flattered a score
+    participants: list[list[str]] = field(default_factory=list)  # the rows by outcome, as text, header first
+    external_counts: dict[str, int] = field(default_factory=dict)  # by class
+    shifts: list[Shift] = field(default_factory=list)  # the features that shifted, largest first
 
     @property
     def prevalence(self) -> float:

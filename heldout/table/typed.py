@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from heldout.base.stored import stored_as
 
@@ -10,11 +11,14 @@ from heldout.base.stored import stored_as
 @stored_as("feature")
 @dataclass(frozen=True)
 class Feature:
+    """A column that models learn from."""
+
     name: str
     column: int  # in the file, counted from 0
     levels: tuple[str, ...] = ()  # empty for numbers
     zero_is_missing: bool = False
     unit: str = ""  # that the cells were written with, such as kg or %
+    date_order: str = ""  # dmy or mdy for dates, which become days since 1970
 
 
 @stored_as("schema")
@@ -32,6 +36,7 @@ class Schema:
 
     @property
     def categorical(self) -> np.ndarray:
+        """Flag the features that hold level codes."""
         return np.array([bool(feature.levels) for feature in self.features])
 
 
@@ -45,6 +50,8 @@ class Subgroups:
 
 @dataclass(frozen=True)
 class Table:
+    """A study's labelled rows."""
+
     schema: Schema
     values: np.ndarray  # (rows, features), column by column in memory: numbers or level codes, NaN if missing
     labels: np.ndarray  # positions in schema.classes
@@ -52,3 +59,8 @@ class Table:
     times: np.ndarray | None = None  # numbers that grow with the time, given the dataset's `time`
     external: "Table | None" = None  # rows that are never trained or tuned on, with the same schema
     subgroups: dict[str, Subgroups] = field(default_factory=dict)  # by the names in score.subgroups
+    dated: bool = False  # whether `times` are days since 1970-01-01, rather than the column's own numbers
+    grouped_by: str = ""  # what `groups` are: "group" (the dataset's key), "subject", "order" or "copies"
+    sites: Subgroups | None = None  # the levels of the dataset's `group`, where they are few
+    positions: np.ndarray | None = None  # of each row among the source's rows of data, from 0
+    ids: dict[str, pa.Array] = field(default_factory=dict)  # text that tells the rows apart, by column name
