@@ -1,64 +1,41 @@
-# Every module that a stage imports from this project is among its deps; a test checks that.
-# Deps name folders where they can, because each entry of dvc.lock slows every stage.
+# `configure` writes a stamp for each other stage: the params, code and versions that its result depends on.
 stages:
+  configure:
+    cmd: python -m stages.configure
+    deps: [params.yaml, requirements.txt, stages, heldout]
+    outs:
+      - data/stamps: {cache: false, persist: true}
+
   download:
     cmd: python -m stages.download
-    deps:
-      - data/input
-      - stages/download.py
-      - heldout
-    params:
-      - datasets.${dataset}.source
-    outs:
-      - data/raw/source
-      - data/raw/external
+    deps: [data/stamps/download.json, data/input]
+    outs:  # persist keeps DVC's run cache from skipping the check that the table is this commit's
+      - data/raw/source: {persist: true}
+      - data/raw/external: {persist: true}
 
   prepare:
     cmd: python -m stages.prepare
-    deps:
-      - data/raw/source
-      - stages/prepare.py
-      - heldout
-    params:
-      - dataset
-      - datasets.${dataset}
-    outs:
-      - data/prepared/table.parquet
-      - data/prepared/card.json
+    deps: [data/stamps/prepare.json, data/raw/source, data/raw/external]
+    outs: [data/prepared/table.parquet, data/prepared/annex.parquet, data/prepared/card.json]
 
   mark_missing:
     cmd: python -m stages.mark_missing
-    deps:
-      - data/prepared/table.parquet
-      - stages/mark_missing.py
-      - heldout
-    params:
-      - datasets.${dataset}.zero_is_missing
-    outs:
-      - data/prepared/marked.parquet
+    deps: [data/stamps/mark_missing.json, data/prepared/table.parquet]
+    outs: [data/prepared/marked.parquet]
 
   split:
     cmd: python -m stages.split
-    deps:
-      - data/prepared/table.parquet
-      - stages/split.py
-      - heldout
-    params:
-      - split
-    outs:
-      - data/prepared/splits.parquet
+    deps: [data/stamps/split.json, data/prepared/table.parquet]
+    outs: [data/prepared/splits.parquet]
 
   train:
     foreach: ${classifiers}
     do:
       cmd: python -m stages.train ${key}
       deps:
-        - data/prepared
-        - stages/train.py
-        - heldout
-      params:
-        - classifiers.${key}
-        - split.seed
+        - data/stamps/train/${key}.json
+        - data/prepared/table.parquet
+        - data/prepared/splits.parquet
       outs:
         - data/trained/${key}.parquet
         - data/trained/${key}.json
@@ -66,36 +43,25 @@ stages:
   score:
     cmd: python -m stages.score
     deps:
-      - data/prepared
+      - data/stamps/score.json
+      - data/raw
+      - data/prepared/table.parquet
+      - data/prepared/annex.parquet
+      - data/prepared/splits.parquet
       - data/trained
-      - stages/score.py
-      - heldout
-    params:
-      - classifiers
-      - score
-    metrics:
-      - metrics: {cache: false}
+    metrics:  # persist leaves your own files in these folders alone
+      - metrics: {cache: false, persist: true}
     outs:
       - data/scored/summary.json
+      - plots/curves: {cache: false, persist: true}
+      - plots/trials.csv: {cache: false, persist: true}
       - plots/fingerprint.json: {cache: false}
       - plots/leaderboard.csv: {cache: false}
-      - plots/trials.csv: {cache: false}
       - plots/comparisons.csv: {cache: false}
-      - plots/curves: {cache: false}
 
   report:
     cmd: python -m stages.report
-    deps:
-      - data/prepared
-      - data/trained
-      - data/scored/summary.json
-      - stages/report.py
-      - heldout
-    params:
-      - datasets.${dataset}
-      - split
-      - classifiers
-      - score
+    deps: [data/stamps/report.json, data/prepared, data/trained, data/scored/summary.json]
     outs:
       - plots/report.html
       - plots/leaderboard.png: {cache: false}

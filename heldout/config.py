@@ -10,6 +10,7 @@ import dataclasses
 import math
 import re
 import reprlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
@@ -21,7 +22,7 @@ from heldout.base.errors import HeldoutError, listing, suggest
 
 T = TypeVar("T")
 
-BASELINE = "baseline"  # the name, in comparisons, of a model that ignores the features
+BASELINE = "baseline"
 
 _Text = Annotated[str, Meta(min_length=1)]
 ColumnName = Annotated[int, Meta(ge=1)] | _Text
@@ -174,8 +175,6 @@ def parse_score(raw: Any) -> Score:
 def parse_classifiers(raw: Any, score: Score) -> dict[str, Classifier]:
     entries = _named(raw, "classifiers")
     limits.CLASSIFIERS.check(len(entries), "classifiers")
-    if reserved := [name for name in entries if name.lower() == BASELINE]:
-        raise HeldoutError(f"classifiers has an entry named {reserved[0]!r}, as is heldout's own baseline. Rename it.")
     return {name: parse_classifier(entry, f"classifiers.{name}", score) for name, entry in entries.items()}
 
 
@@ -191,6 +190,11 @@ def parse_classifier(raw: Any, where: str, score: Score) -> Classifier:
             raise HeldoutError(f"{where}.tune takes only the model's settings. Add a classifier per {key}.")
     tune_metric = classifier.tune_metric or (score.metric if classifier.tune else None)
     return dataclasses.replace(classifier, settings=settings, tune_metric=tune_metric)
+
+
+def baseline_name(classifiers: Collection[str]) -> str:
+    """The name, in comparisons, of the model that ignores the features. It gives way to a classifier of that name."""
+    return f"({BASELINE})" if BASELINE in classifiers else BASELINE
 
 
 def hide_login(text: str) -> str:

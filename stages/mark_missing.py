@@ -19,4 +19,4 @@ def main(params: Params) -> None:
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: params.data.zero_is_missing)
+    run("mark_missing", main)

@@ -15,4 +15,4 @@ def main(params: Params) -> None:
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: params)
+    run("prepare", main)

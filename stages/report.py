@@ -24,4 +24,4 @@ def main(params: Params) -> None:
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: (params.data, params.split, params.classifiers, params.score))
+    run("report", main)

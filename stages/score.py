@@ -6,13 +6,13 @@ from heldout.config import Params
 from heldout.evaluation.pairing import pairing_of
 from heldout.evaluation.results import evaluate
 from heldout.evaluation.verdict import leaderboard, verdict
-from heldout.store import paths
-from heldout.store.files import write_json
-from heldout.store.fingerprint import Fingerprint
+from heldout.store.fingerprint import write_fingerprint
+from heldout.store.metrics_folder import clear_old_metrics
 from heldout.store.results import write_results
 from heldout.store.splits import StoredSplits
 from heldout.store.tables import load_card, load_for_scoring
 from heldout.store.trials import clear_others, load_run
+from heldout.store.watching import lock_watched
 
 
 def main(params: Params) -> None:
@@ -20,10 +20,12 @@ def main(params: Params) -> None:
     table = load_for_scoring()
     splits = StoredSplits(len(table.labels))
     results = evaluate(table, splits, {name: load_run(name) for name in params.classifiers}, params.score)
+    clear_old_metrics(params.classifiers)
     write_results(results)
-    write_json(paths.FINGERPRINT, Fingerprint(pairing_of(table, splits, results)))
+    write_fingerprint(params, results.ranking[0], pairing_of(table, splits, results))
+    lock_watched()
     print(*load_card().findings, f"\n{aligned(leaderboard(results))}\n", *verdict(results), sep="\n")
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: params)
+    run("score", main)

@@ -12,4 +12,4 @@ def main(params: Params) -> None:
 
 
 if __name__ == "__main__":
-    run(main, uses=lambda params: params)
+    run("split", main)

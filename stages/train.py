@@ -1,5 +1,7 @@
 """In every trial, fit the classifier named on the command line, and predict the test rows."""
 
+import sys
+
 from heldout.commands.stage import run
 from heldout.config import Params
 from heldout.store.splits import StoredSplits
@@ -15,6 +17,4 @@ def main(params: Params, name: str) -> None:
 
 
 if __name__ == "__main__":
-    import sys
-
-    run(lambda params: main(params, sys.argv[1]), uses=lambda params: params)
+    run(f"train@{sys.argv[1]}", lambda params: main(params, sys.argv[1]))

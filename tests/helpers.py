@@ -1,3 +1,4 @@
+import json
 import re
 import sys
 import time
@@ -94,3 +95,16 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return result
+
+
+def commit(folder, message="Run the study"):
+    run(folder, "git", "add", "--all")
+    run(folder, "git", "commit", "--allow-empty", "--message", message)
+
+
+def metrics_of(folder, name):
+    return json.loads((folder / f"metrics/{name}.json").read_text())
+
+
+def assert_up_to_date(folder):
+    assert json.loads(run(folder, "dvc", "status", "--json")) == {}

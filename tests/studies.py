@@ -1,4 +1,4 @@
-"""Scratch studies, and real commands run in them. The tests use these too."""
+"""Scratch studies, and real commands run in them. The benchmarks use these too."""
 
 import os
 import subprocess

@@ -14,7 +14,7 @@ _MOST_VALUES = 200_000
 def parse_yaml(text: bytes | str, name: str = "params.yaml") -> Any:
     """Read YAML 1.2, in which 1e-07 is a number and `yes` is text, with aliases and `<<` written out."""
     try:
-        return _written_out(yaml.load(text, yamlcore.CoreLoader), name)
+        return _written_out(yaml.load(text, getattr(yamlcore, "CCoreLoader", yamlcore.CoreLoader)), name)
     except RecursionError:
         raise HeldoutError(f"{name} nests without end. Remove the alias (*name) that refers to itself.") from None
     except HeldoutError:

@@ -1,11 +1,11 @@
-"""The `heldout` command: its arguments, and which copy of the library runs them."""
+"""The `heldout` command."""
 
 import argparse
 import os
-import subprocess
 import sys
 from pathlib import Path
 
+from heldout import __version__
 from heldout.base.errors import HeldoutError, exit_on_error
 from heldout.store import paths
 
@@ -13,14 +13,15 @@ from heldout.store import paths
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="heldout",
-        description="Tell which classifier is really better on a table. `dvc repro` runs the study itself.",
+        description="Tell which classifier is really better on a table.",
     )
+    parser.add_argument("--version", action="version", version=f"heldout {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, details: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}. {details}")
 
-    init = command("init", "make a new study", "It is a git and DVC repository with its own copy of the pipeline.")
+    init = command("init", "make a new study", "It is a git and DVC repository that is pinned to this environment.")
     init.add_argument("directory", metavar="DIR", type=Path, help="a folder that is new or empty")
     init.add_argument("--data", metavar="FILE", type=Path, help="your table, which is copied in (default: NHANES)")
     init.add_argument("--label", metavar="COLUMN", help="the column to predict: a name, or a position from 1")
@@ -35,6 +36,10 @@ def _parser() -> argparse.ArgumentParser:
         help="another dataset key of params.yaml, such as header=true, sheet=2 or 'missing_markers=[-99]'; may repeat",
     )
 
+    run = command("run", "run the study", "It is `dvc repro` in this environment, after mending what a kill tore.")
+    run.add_argument("targets", metavar="TARGET", nargs="*", help="a stage, or an option of `dvc repro` such as -f")
+    command("upgrade", "move a study to the installed versions", "Keeps your edits, and commits nothing.")
+
     diff = command("diff", "compare two versions of a study", "Shows changed params, and a verdict per classifier.")
     diff.add_argument("old", metavar="REV_A", nargs="?", default="HEAD", help="a commit or experiment (default: HEAD)")
     diff.add_argument("new", metavar="REV_B", nargs="?", default="workspace", help="the same (default: workspace)")
@@ -46,13 +51,16 @@ def _parser() -> argparse.ArgumentParser:
     predict = command("predict", "predict for new rows", f"{fit}, and prints CSV with a row for each row of FILE.")
     export = command("export", "save a model for use from Python", f"{fit}. Open it with heldout.predictor.load.")
     for user, file_help in [(predict, "a table with the study's feature columns"), (export, "a name ending in .skops")]:
-        user.add_argument("classifier", metavar="CLASSIFIER", help="a name under classifiers in params.yaml")
+        user.add_argument("classifier", metavar="CLASSIFIER", nargs="?", help="its name (default: the leader)")
         user.add_argument("file", metavar="FILE", type=Path, help=file_help)
     return parser
 
 
 def main() -> None:
-    arguments = _parser().parse_args()
+    parser, words = _parser(), sys.argv[1:]
+    if words[:1] == ["run"] and not {"-h", "--help"} & set(words):
+        words.insert(1, "--")  # all the rest is DVC's
+    arguments = parser.parse_args(words)
     with exit_on_error():
         try:
             _run(arguments)
@@ -64,22 +72,24 @@ def main() -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     if arguments.command == "init":
-        from heldout.commands.init import dataset_keys, init
+        from heldout.commands.init import OPTIONS, dataset_keys, init
 
-        keys = {key: getattr(arguments, key) for key in ("label", "positive", "drop", "group")}
+        keys = {key: getattr(arguments, key) for key in OPTIONS}
         init(arguments.directory, arguments.data, dataset_keys(keys, arguments.set))
         return
 
-    root = _study_root()
-    if (root / "heldout/commands/cli.py").is_file() and not (root / "heldout/commands/cli.py").samefile(__file__):
-        # A study's own copy of the library made its results, so that copy answers for it.
-        start = f"import sys; sys.path[0] = {str(root)!r}; from heldout.commands.cli import main; main()"
-        sys.exit(subprocess.call([sys.executable, "-c", start, *sys.argv[1:]]))
-
-    here = Path.cwd()
+    root, here = _study_root(), Path.cwd()
     os.chdir(root)
-    sys.path.append(str(root))  # as in a stage, for classifiers that the study itself defines
-    if arguments.command == "diff":
+    sys.path.insert(0, str(root))  # as in a stage, for classifiers that the study itself defines
+    if arguments.command == "run":
+        from heldout.commands.run import run
+
+        run(arguments.targets)
+    elif arguments.command == "upgrade":
+        from heldout.commands.upgrade import upgrade
+
+        upgrade()
+    elif arguments.command == "diff":
         from heldout.commands.diff import diff
 
         diff(arguments.old, arguments.new, arguments.form)
@@ -92,6 +102,6 @@ def _run(arguments: argparse.Namespace) -> None:
 
 def _study_root() -> Path:
     for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / paths.PARAMS).is_file() and (folder / "dvc.yaml").is_file():
+        if (folder / paths.PARAMS).is_file() and (folder / paths.PIPELINE).is_file():
             return folder
     raise HeldoutError("this folder is not in a study. Change to one, or make one with `heldout init`.")

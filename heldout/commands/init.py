@@ -1,4 +1,4 @@
-"""`heldout init`: a new git and DVC repository with its own copy of the pipeline."""
+"""`heldout init`: a new git and DVC repository for one table, pinned to this environment."""
 
 import contextlib
 import re
@@ -6,32 +6,36 @@ import shlex
 import shutil
 import signal
 import sys
+import sysconfig
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from heldout import __version__
 from heldout.base.errors import HeldoutError
+from heldout.base.programs import dvc, git
 from heldout.base.yaml_text import parse_yaml
 from heldout.commands import starter
-from heldout.commands.tools import dvc, git
-from heldout.config import parse_dataset
+from heldout.config import Split, parse_dataset
+from heldout.models.starters import starter_classifiers
 from heldout.readers.names import find_column
-from heldout.resampling.splitters.random import draw_splits
-from heldout.sources.fetch import read_file
-from heldout.store import paths
+from heldout.resampling.splitters import draw_trials
+from heldout.sources.fetch import fetch, is_file, read_file
+from heldout.store import paths, scaffold
 from heldout.store.files import write_bytes
 from heldout.table.missing import mark_missing
 from heldout.table.prepare import prepare
 from heldout.table.typed import Table
 
-_LIBRARY = Path(__file__).parents[1]
-# A wheel carries these inside the package (see pyproject.toml); a checkout or a study has them beside it.
-_PIPELINE = _LIBRARY / "pipeline" if (_LIBRARY / "pipeline").is_dir() else _LIBRARY.parent
-PIPELINE_FILES = (
-    *(".dvc/config", ".dvcignore", ".gitattributes", ".gitignore", "data/input/README.md"),
-    *("dvc.yaml", "params.yaml", "plots/template.json", "requirements.txt", "stages"),
-)
+OPTIONS = ("label", "positive", "drop", "group")  # the dataset keys that have an option of their own
+_BUILT_IN_DATASETS: dict[str, dict[str, Any]] = {
+    "nhanes": {
+        "source": "builtin:nhanes",
+        "label": "diabetes",
+        "zero_is_missing": ["pulse", "glucose", "diastolic", "waist", "hdl", "bmi", "cholesterol"],
+    },
+    "pima": {"source": "builtin:pima", "label": "diabetes", "zero_is_missing": [3, 4, 6, 8]},
+}
 
 
 def dataset_keys(options: dict[str, Any], assignments: list[str]) -> dict[str, Any]:
@@ -41,7 +45,7 @@ def dataset_keys(options: dict[str, Any], assignments: list[str]) -> dict[str, A
         key, equals, value = assignment.partition("=")
         if not equals or key == "source":
             raise HeldoutError(f"--set takes a dataset key and its value, such as header=true, not {assignment!r}.")
-        keys[key] = value if key == "separator" else parse_yaml(value, f"the value of --set {key}")
+        keys[key] = value if key in ("separator", "external") else parse_yaml(value, f"the value of --set {key}")
     return keys
 
 
@@ -50,58 +54,70 @@ def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:
         raise HeldoutError(f"{directory} already exists, and heldout never overwrites. Choose a new or empty folder.")
     if data is None and keys:
         raise HeldoutError(f"--{next(iter(keys))} describes a table, so it needs --data FILE.")
-    params, source, understood = (_PIPELINE / paths.PARAMS).read_text(encoding="utf-8"), None, ""
-    if data is not None:
-        name = starter.safe_name(data.name.partition(".")[0], "table")
-        suffixes = "".join(
-            suffix for suffix in data.suffixes[-2:] if re.fullmatch(r"\.(?!dvc|md|partial)\w+", suffix, re.A)
-        )
-        source = paths.INPUT / (
-            data.name if re.fullmatch(r"\w[\w-]*" + re.escape(suffixes), data.name, re.A) else name + suffixes
-        )
-        entry, table, understood = _understand(data, source, keys, name)
-        params = starter.starter_params(params, name, entry, len(table.labels))
+    if data is None:
+        datasets, copies, understood = _BUILT_IN_DATASETS, {}, ""
+        table, _ = prepare(fetch("builtin:nhanes"), parse_dataset(datasets["nhanes"], "nhanes"), "nhanes")
+    else:
+        name, copies = starter.safe_name(data.name.partition(".")[0], "table"), _copies(data, keys.get("external"))
+        entry, table, understood = _understand(data, keys, name)
+        datasets = {name: entry | {key: copy.as_posix() for key, (_, copy) in copies.items()}}
 
+    params = scaffold.render("params.yaml.jinja", datasets=datasets, classifiers=starter_classifiers(table))
+    readme = scaffold.render(
+        "readme.md",
+        name=starter.safe_name(directory.resolve().name, "study"),
+        source=f"`{copies['source'][1].as_posix()}`" if copies else "the NHANES diabetes table",
+        pull=bool(copies),
+        version=__version__,
+        python=sysconfig.get_python_version(),
+    )
+    texts = {paths.PARAMS: params, Path("README.md"): readme, paths.INPUT / "README.md": scaffold.template("input.md")}
+    files = scaffold.fixed_files() | scaffold.pinning_files() | {path: text.encode() for path, text in texts.items()}
     with _undone_on_failure(directory):
-        _copy_pipeline(directory)
-        write_bytes(directory / paths.PARAMS, params.encode())
-        readme = starter.README.format(
-            name=starter.safe_name(directory.resolve().name, "study"),
-            source=f"`{source.as_posix()}`" if source else "the NHANES diabetes table",
-            pull=starter.PULL if source else "",
-        )
-        write_bytes(directory / "README.md", readme.encode())
-        git("init", "--quiet", cwd=directory)
-        if data and source:
-            shutil.copyfile(data, directory / source)
-            dvc("add", source.as_posix(), cwd=directory)
+        for path, content in files.items():
+            write_bytes(directory / path, content)
+        # DVC's experiments need these formats, which are not the defaults of every git.
+        git("-c", "init.defaultRefFormat=files", "init", "--quiet", "--object-format=sha1", cwd=directory)
+        for original, copy in copies.values():
+            shutil.copyfile(original, directory / copy)
+        if copies:
+            dvc("add", *(copy.as_posix() for _, copy in copies.values()), cwd=directory)
         _commit(directory)
+        scaffold.install_hook(directory)
     print(f"{understood}\n\nMade {directory}. Next:\n\n  cd {shlex.quote(str(directory))}\n  dvc repro".lstrip())
 
 
-def _understand(data: Path, source: Path, keys: dict[str, Any], name: str) -> tuple[dict[str, Any], Table, str]:
+def _copies(data: Path, external: Any) -> dict[str, tuple[Path, Path]]:
+    """By its key, each of the user's files with its place in the study."""
+    copies = {"source": (data, paths.INPUT / starter.safe_file_name(data))}
+    if isinstance(external, str) and is_file(external):
+        name = starter.safe_file_name(Path(external))
+        is_taken = name.lower() == copies["source"][1].name.lower()
+        copies["external"] = Path(external), paths.INPUT / (f"external_{name}" if is_taken else name)
+    return copies
+
+
+def _understand(data: Path, keys: dict[str, Any], name: str) -> tuple[dict[str, Any], Table, str]:
     """Read the table as the study will. Return its entry for params.yaml, the table, and a description."""
     if "label" not in keys:
         raise HeldoutError("--data needs --label COLUMN: the name or position of the column to predict.")
     if not data.is_file():
         raise HeldoutError(f"there is no file {data}. Give --data the path of your table.")
     where = f"datasets.{name}"
-    entry = {"source": source.as_posix(), "label": keys["label"], "zero_is_missing": []} | keys
+    entry = {"source": str(data), "label": keys["label"], "zero_is_missing": []} | keys
     try:
-        dataset = replace(parse_dataset(entry, where), source=str(data))
-        table, card = prepare(read_file(data), dataset, where)
+        dataset = parse_dataset(entry, where)
+        external = fetch(dataset.external) if dataset.external else None
+        table, card = prepare(read_file(data), dataset, where, external=external)
         table = mark_missing(table, dataset, where)
     except HeldoutError as error:
-        message = re.sub(rf"{where}\.(label|positive|drop|group)\b", r"--\1", str(error)).replace(f"{where}.", "--set ")
-        hint = " With init, give such a key as --set KEY=VALUE." if "`" in message else ""
+        message = re.sub(rf"{where}\.({'|'.join(OPTIONS)})\b", r"--\1", str(error)).replace(f"{where}.", "--set ")
+        hint = " With init, give such a key as --set KEY=VALUE." if "`" in message and "--set" not in message else ""
         raise HeldoutError(message + hint) from None
-    # Refuse now a table that `dvc repro` could not split.
     try:
-        next(draw_splits(table.labels, table.groups, trials=1, test_fraction=0.2, stratify=True, seed=0))
-    except HeldoutError:
-        raise HeldoutError(
-            f"{data} has too few rows to hold some out. Some class needs five rows or more, in two groups or more."
-        ) from None
+        next(iter(draw_trials(table, Split())))
+    except HeldoutError as error:
+        raise HeldoutError(f"{data} cannot be split into training and test rows: {error}") from None
 
     def as_written(column: Any) -> int | str:
         """The file's own name for a column, or its position where a name would not single it out."""
@@ -111,7 +127,7 @@ def _understand(data: Path, source: Path, keys: dict[str, Any], name: str) -> tu
             names[index] if names[index] and names.count(names[index]) == 1 and "${" not in names[index] else index + 1
         )
 
-    entry |= {key: as_written(entry[key]) for key in ("label", "group") if entry.get(key) is not None}
+    entry |= {key: as_written(entry[key]) for key in ("label", "group", "time") if entry.get(key) is not None}
     entry |= {"drop": list(map(as_written, dataset.drop))} if dataset.drop else {}
     return entry, table, starter.describe(table, card)
 
@@ -131,17 +147,6 @@ def _undone_on_failure(directory: Path) -> Iterator[None]:
             elif path.exists():
                 path.unlink()
         raise
-
-
-def _copy_pipeline(directory: Path) -> None:
-    skipped = shutil.ignore_patterns("__pycache__", "pipeline")
-    shutil.copytree(_LIBRARY, directory / "heldout", ignore=skipped, copy_function=shutil.copyfile)
-    for name in PIPELINE_FILES:
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        if (_PIPELINE / name).is_dir():
-            shutil.copytree(_PIPELINE / name, directory / name, ignore=skipped, copy_function=shutil.copyfile)
-        else:
-            shutil.copyfile(_PIPELINE / name, directory / name)
 
 
 def _commit(directory: Path) -> None:

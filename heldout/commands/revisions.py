@@ -2,20 +2,23 @@
 
 import csv
 import io
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from heldout.base.errors import HeldoutError
-from heldout.base.yaml_text import parse_yaml
-from heldout.commands.tools import dvc, git, locked_params
+from heldout.base.programs import git
+from heldout.config import hide_login
 from heldout.evaluation.pairing import Pairing
-from heldout.store import paths
-from heldout.store.fingerprint import Fingerprint
+from heldout.store import format_1, paths
+from heldout.store.files import read_if_there
+from heldout.store.fingerprint import damaged, read_fingerprint
+from heldout.store.library import code_digest
+from heldout.store.origin import Origin, Read, flat, typed
+from heldout.store.params import read_params
+from heldout.store.stamps import CODE
 
 WORKSPACE = "workspace"
 
@@ -23,33 +26,44 @@ WORKSPACE = "workspace"
 @dataclass(frozen=True)
 class Revision:
     name: str
+    read: Read
     params: dict[str, Any]  # by dotted key
     trials: dict[str, dict[str, np.ndarray]]  # by classifier, then metric; empty if the study was not run
-    pairing: Pairing | None
-    warning: str | None
+    pairing: Pairing | None = None
+    leader: str | None = None
+    warning: str | None = None  # why the results are out of date, if they are
+
+    def table(self, name: str) -> list[dict[str, str]]:
+        """The rows of plots/NAME.csv; none if this revision lacks it."""
+        return _rows(self.read(paths.PLOTS / f"{name}.csv"))
+
+    def changed_params(self, new: "Revision") -> dict[str, dict[str, Any]]:
+        """The old and new value of each param that differs, without any login that an old commit holds."""
+
+        def shown(value: Any) -> Any:
+            return hide_login(value) if isinstance(value, str) else value
+
+        values = {key: (self.params.get(key), new.params.get(key)) for key in self.params | new.params}
+        return {key: {"old": shown(a), "new": shown(b)} for key, (a, b) in values.items() if typed(a) != typed(b)}
 
 
 def load_revision(name: str) -> Revision:
     commit = None if name == WORKSPACE else _resolve(name)
 
     def read(path: Path) -> bytes:
-        if commit:
-            return git("cat-file", "blob", f"{commit}:./{path.as_posix()}", may_fail=True)
-        return path.read_bytes() if path.exists() else b""
+        return (
+            git("cat-file", "blob", f"{commit}:./{path.as_posix()}", may_fail=True) if commit else read_if_there(path)
+        )
 
-    params = _flat(parse_yaml(read(paths.PARAMS)) or {})
-    trials, fingerprint = read(paths.TRIALS), read(paths.FINGERPRINT)
-    if not (trials and fingerprint):
-        return Revision(name, params, {}, None, None)
+    params, fingerprint = flat(read_params(read) or {}), read_fingerprint(read, name)
+    if fingerprint is None or not (trials := read(paths.TRIALS)):
+        return Revision(name, read, params, {})
     try:
-        results = _by_classifier(trials), msgspec.json.decode(fingerprint, type=Fingerprint).pairing
-    except (ValueError, KeyError, TypeError, msgspec.DecodeError):
-        raise HeldoutError(
-            f"the files under plots/ in {name} are damaged. Run `dvc repro` to write them again."
-        ) from None
-    return Revision(
-        name, params, *results, _staleness(name, params, read(paths.LOCK)) if commit else _workspace_staleness()
-    )
+        by_classifier = _by_classifier(_rows(trials))
+    except (ValueError, KeyError, TypeError):
+        raise damaged(name) from None
+    warning = _staleness(name, fingerprint.origin, read)
+    return Revision(name, read, params, by_classifier, fingerprint.pairing, fingerprint.leader, warning)
 
 
 def _resolve(name: str) -> str:
@@ -69,15 +83,13 @@ def _resolve(name: str) -> str:
     raise HeldoutError(f"{name!r} is no commit or experiment. See `git log --oneline` and `dvc exp list -A`.")
 
 
-def _flat(params: Any, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(params, dict) or not params:
-        return {prefix[:-1]: params} if prefix else {}
-    return {key: value for name, part in params.items() for key, value in _flat(part, f"{prefix}{name}.").items()}
+def _rows(content: bytes) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(content.decode())))
 
 
-def _by_classifier(trials: bytes) -> dict[str, dict[str, np.ndarray]]:
+def _by_classifier(trials: list[dict[str, str]]) -> dict[str, dict[str, np.ndarray]]:
     rows: dict[str, list[dict[str, str]]] = {}
-    for row in csv.DictReader(io.StringIO(trials.decode())):
+    for row in trials:
         rows.setdefault(row.pop("classifier"), []).append(row)
     return {
         name: {metric: np.array([float(row[metric] or "nan") for row in own]) for metric in own[0]}
@@ -85,33 +97,10 @@ def _by_classifier(trials: bytes) -> dict[str, dict[str, np.ndarray]]:
     }
 
 
-def _staleness(name: str, params: dict[str, Any], lock: bytes) -> str | None:
-    locked: dict[str, Any] = {}
-    for stage in ("prepare", "split", "score"):
-        locked |= _flat(locked_params(lock, stage))
-    in_force = (f"datasets.{params.get('dataset')}.", "split.", "classifiers.", "score.")
-    current = {key: value for key, value in params.items() if key == "dataset" or key.startswith(in_force)}
-    if locked == current:
-        return None
-    return f"The results in {name} are out of date: its params were committed without running `dvc repro`."
-
-
-def _workspace_staleness() -> str | None:
-    try:
-        status = json.loads(dvc("status", "--json"))
-    except HeldoutError as error:
-        return f"Could not check whether the workspace's results are out of date: {error}"
-    status.pop("report", None)
-    changes = [
-        (stage, path, state)
-        for stage, entries in status.items()
-        for entry in entries
-        for by_path in (entry.values() if isinstance(entry, dict) else [{entry: "modified"}])
-        for path, state in by_path.items()
-    ]
-    # A fresh clone lacks all that DVC caches, which does not make the results in git any older.
-    absent = ("deleted", "not in cache")
-    unpulled = any(stage.endswith(".dvc") and state in absent for stage, _, state in changes)
-    if any(state not in absent and not (unpulled and Path(path) == paths.INPUT) for _, path, state in changes):
-        return "The workspace's results are out of date. Run `dvc repro` first."
-    return None
+def _staleness(name: str, origin: Origin, read: Read) -> str | None:
+    changed = origin.what_changed(read)
+    if name != WORKSPACE:
+        return changed and f"The results in {name} are out of date: {changed} was committed without a `dvc repro`."
+    if not changed and not format_1.is_study() and origin.code != code_digest(CODE["score"]):
+        changed = "heldout itself"
+    return changed and f"The workspace's results are out of date: {changed} has changed. Run `dvc repro` first."

@@ -1,23 +1,36 @@
-"""How every stage runs."""
+"""How every stage runs: under the pinned versions, and on the params and code that its stamp records."""
 
 import gc
 from collections.abc import Callable
 
 from heldout.base.errors import HeldoutError, exit_on_error
 from heldout.config import Params
+from heldout.store import paths
+from heldout.store.mending import keep_lock
 from heldout.store.params import load_params
-from heldout.validation import validate
+from heldout.store.pins import check_pins
+from heldout.store.stamps import Stamp, stamp_of
 
 
-def run(main: Callable[[Params], None], uses: Callable[[Params], object]) -> None:
-    """Run a stage, and fail it if the params that it `uses` changed meanwhile.
-
-    DVC reads params.yaml after a stage ends, and would lock the new values against the old result for good.
-    """
+def run(stage: str, main: Callable[[Params], None]) -> None:
+    """`stage` is its name in DVC, such as `split` or `train@forest`."""
     with exit_on_error():
+        keep_lock()
         params = load_params()
-        validate(params)
-        main(params)
-        if uses(load_params()) != uses(params):
-            raise HeldoutError("params.yaml changed while this stage ran. Run `dvc repro` again.")
+        if stage == "configure":
+            main(params)
+        else:
+            stamp = stamp_of(stage, params)
+            check_pins(stamp.versions)
+            _check_stamp(stage, stamp)
+            main(params)
+            _check_stamp(stage, stamp_of(stage, load_params()))
     gc.freeze()  # spares the exit a last search for garbage, a tenth of a small stage's time
+
+
+def _check_stamp(stage: str, stamp: Stamp) -> None:
+    """DVC locks the result against the stamp on disk, so that must be what the stage really ran on."""
+    path = paths.stamp(stage)
+    if not path.exists() or path.read_bytes() != stamp.as_bytes():
+        path.unlink(missing_ok=True)  # so that DVC runs `configure` again, even for a file that it does not watch yet
+        raise HeldoutError(f"the params or code of {stage} changed after this run began. Run `dvc repro` again.")

@@ -1,79 +1,18 @@
-"""What `heldout init` writes and says for a user's own table."""
+"""What `heldout init` makes of a user's names, and says of their table."""
 
-import json
 import re
-import textwrap
 import unicodedata
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from heldout.base.errors import listing
 from heldout.base.text import aligned
-from heldout.base.yaml_text import parse_yaml
 from heldout.table.card import Card
 from heldout.table.checks import gap_code, zeros_look_like_gaps
 from heldout.table.typed import Table
 
 _MOST_LISTED = 60
-_FOREST_ROWS = 20_000
-_CLASSIFIERS = """\
-gaussian_nb:
-  model: naive_bayes  # naive_bayes, linear_svm, or a scikit-learn classifier's import path
-  input: marked  # marked has the zeros of zero_is_missing as missing; raw keeps them
-  density: normal  # normal or kernel
-  prior: empirical  # the training rows' class shares, or uniform
-tuned_nb:
-  model: naive_bayes
-  input: marked
-  prior: empirical
-  tune:  # candidates, judged on inner folds of the training rows
-    density: [normal, kernel]
-  folds: 10  # the number of inner folds
-linear_svm:
-  model: linear_svm
-  input: marked
-  preprocess: [impute, scale, onehot]  # any of impute, scale, splines and onehot
-  C: 1  # the cost of a margin error
-spline_logistic:
-  model: sklearn.linear_model.LogisticRegression
-  input: marked
-  preprocess: [impute, splines, onehot]
-  C: 3  # keys that heldout does not know go to the model
-  solver: newton-cg
-"""
-_FOREST = """\
-random_forest:
-  model: sklearn.ensemble.RandomForestClassifier
-  input: marked
-  n_estimators: 100
-"""
-# A forest's time and memory grow with the rows much faster than this one's.
-_BOOSTING = """\
-gradient_boosting:
-  model: sklearn.ensemble.HistGradientBoostingClassifier
-  input: marked
-  early_stopping: false
-  l2_regularization: 1.0
-"""
-
-README = """\
-# {name}
-
-A [DVC](https://dvc.org) study of which classifier is better on {source}, made by heldout.
-`stages/` and `heldout/` are this study's own copy of the pipeline, so a clone gives the same numbers.
-
-```sh
-pip install -r requirements.txt   # once, in a new virtual environment
-{pull}dvc repro                         # run the study; then open plots/report.html
-```
-
-Edit `params.yaml`, run `dvc repro`, see whether it made a real difference with `python -m heldout diff`, and commit.
-`python -m heldout predict CLASSIFIER FILE` predicts for new rows.
-
-Git holds the figures and never the rows. To share the table too, add a DVC remote and run `dvc push`.
-"""
-PULL = "dvc pull --allow-missing          # in a clone: get the table from the DVC remote\n"
 
 
 def safe_name(text: str, fallback: str) -> str:
@@ -85,29 +24,11 @@ def safe_name(text: str, fallback: str) -> str:
     )
 
 
-def starter_params(template: str, name: str, entry: dict[str, Any], rows: int) -> str:
-    """Our own params.yaml, comments included, with the user's dataset and classifiers that suit any table."""
-
-    def line(key: str, value: Any) -> str:
-        comment = re.search(rf"(?m)^ *{key}: .*?(  # .*)", template)
-        return f"{key}: {_as_yaml(value)}{comment[1] if comment else ''}\n"
-
-    dataset = textwrap.indent("".join(line(key, value) for key, value in entry.items()), "    ")
-    classifiers = textwrap.indent(_CLASSIFIERS + (_FOREST if rows <= _FOREST_ROWS else _BOOSTING), "  ")
-    ours = {
-        "dataset": line("dataset", name),
-        "datasets": f"datasets:\n  {name}:\n{dataset}",
-        "classifiers": f"classifiers:  # names hold only letters, digits, _ and -\n{classifiers}",
-    }
-    sections = filter(None, re.split(r"(?m)^(?=\w+:)", template))
-    return "\n\n".join(ours.get(section.partition(":")[0], section).rstrip() for section in sections) + "\n"
-
-
-def _as_yaml(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_as_yaml, value))}]"
-    is_plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w./-]*", value) and parse_yaml(value) == value
-    return value if is_plain else json.dumps(value, ensure_ascii=False)
+def safe_file_name(file: Path) -> str:
+    """The file's own name if it needs no quoting, with the endings that tell its format."""
+    endings = "".join(ending for ending in file.suffixes[-2:] if re.fullmatch(r"\.(?!dvc|md|partial)\w+", ending, re.A))
+    is_safe = re.fullmatch(r"\w[\w-]*" + re.escape(endings), file.name, re.A)
+    return file.name if is_safe else safe_name(file.name.partition(".")[0], "table") + endings
 
 
 def describe(table: Table, card: Card) -> str:

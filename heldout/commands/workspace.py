@@ -1,17 +1,45 @@
 """The study in the current folder, as `predict` and `export` need it."""
 
+from dataclasses import replace
+
+from heldout.base.errors import HeldoutError
+from heldout.commands.revisions import WORKSPACE, load_revision
 from heldout.config import Params
+from heldout.sources.fetch import is_url
+from heldout.store import paths
 from heldout.store.inputs import fetch_input
 from heldout.store.params import load_params
+from heldout.store.pins import check_pins
+from heldout.store.stamps import downloaded_from, stamp_of
 from heldout.table.prepare import prepare
 from heldout.table.typed import Table
 from heldout.validation import validate
 
 
 def open_study(name: str | None) -> tuple[Params, str, Table]:
-    """The params, the classifier's name, and the table, prepared afresh so that it is never staler than they are."""
+    """The params, the name of that classifier or else of the leader, and the table.
+
+    The table is prepared afresh, so that it is never staler than the params.
+    """
     params = load_params()
     validate(params)
-    name = name or next(iter(params.classifiers))
-    params.classifier(name)
-    return params, name, prepare(fetch_input(params.data.source), params.data, params.data_key)[0]
+    source = _source(params)
+    name = name or _leader()
+    check_pins(stamp_of(f"train@{name}", params).versions)
+    dataset = replace(params.data, external=None)
+    return params, name, prepare(source, dataset, params.data_key)[0]
+
+
+def _leader() -> str:
+    revision = load_revision(WORKSPACE)
+    if revision.warning or not revision.leader:
+        reason = revision.warning or "The study has no results. Run `dvc repro` first."
+        raise HeldoutError(f"name a classifier, since the leader is not known. {reason}")
+    return revision.leader
+
+
+def _source(params: Params) -> bytes:
+    """A URL is not fetched again, since the file there may no longer be the one that was studied."""
+    if is_url(params.data.source) and downloaded_from() == params.data.source:
+        return paths.RAW.read_bytes()
+    return fetch_input(params.data.source)

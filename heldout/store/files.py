@@ -40,6 +40,10 @@ def write_json(path: Path, content: object) -> None:
     write_bytes(path, msgspec.json.format(msgspec.json.encode(content)) + b"\n")
 
 
+def read_if_there(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
 def read_json(path: Path, kind: type[T]) -> T:
     return msgspec.json.decode(path.read_bytes(), type=kind)
 

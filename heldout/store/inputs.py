@@ -4,8 +4,11 @@ import os
 from pathlib import Path
 
 from heldout.base.errors import HeldoutError, suggest
+from heldout.base.programs import git
+from heldout.config import Dataset
 from heldout.sources.fetch import fetch, is_file, read_file
 from heldout.store import paths
+from heldout.store.origin import md5, pointed_at
 
 
 def fetch_input(source: str) -> bytes:
@@ -17,19 +20,55 @@ def fetch_input(source: str) -> bytes:
     content = read_file(path)
     if path.stat().st_mtime_ns != before:
         raise HeldoutError(f"{path} changed while it was being read. Run again.")
+    _refuse_other_commits_table(path, content)
     return content
+
+
+def input_files(dataset: Dataset) -> dict[Path, Path]:
+    """The dataset's files under data/input/, each with the copy that `download` makes of it."""
+    copies = [(dataset.source, paths.RAW), (dataset.external, paths.RAW_EXTERNAL)]
+    return {_as_path(source): copy for source, copy in copies if source and is_file(source)}
+
+
+def _as_path(source: str) -> Path:
+    return Path(os.path.normpath(source.replace("\\", "/")))
+
+
+def _refuse_other_commits_table(path: Path, content: bytes) -> None:
+    """Git swaps a table's pointer and not the table, so after a checkout the file may be another commit's.
+
+    An edit is told from that by being unknown to git, or younger than the checkout.
+    """
+    pointer = paths.pointer(path).as_posix()
+    if not paths.pointer(path).exists():
+        return
+    expected, found = pointed_at(git("cat-file", "blob", f":./{pointer}", may_fail=True)), md5(content)
+    if expected in (None, found):
+        return
+    moves = Path(os.fsdecode(git("rev-parse", "--git-path", "logs/HEAD").strip()))
+    if not moves.exists() or path.stat().st_mtime > moves.stat().st_mtime:
+        return
+    commits = "--ignore-missing", "--branches", "--tags", "--remotes", "HEAD", "ORIG_HEAD"
+    if not git("log", "-1", "--format=%h", f"-S{found}", *commits, "--", pointer, may_fail=True):
+        return
+    if pointed_at(paths.pointer(path).read_bytes()) == found:
+        git("checkout-index", "--force", "--", pointer)  # `dvc repro` has just recorded the wrong table there
+    raise HeldoutError(
+        f"{path.as_posix()} is another commit's version of the table. Run `dvc checkout {pointer}` to get this "
+        f"commit's or, if you mean to use that version here, `dvc add {path.as_posix()}` and `git add {pointer}`."
+    )
 
 
 def _input_file(source: str) -> Path:
     """DVC watches data/input alone, and does not follow links to folders, so edits elsewhere would be missed."""
-    path = Path(os.path.normpath(source.replace("\\", "/")))
+    path = _as_path(source)
     if paths.INPUT not in path.parents or any(folder.is_symlink() for folder in path.parents[:-3]):
         raise HeldoutError(
             f"source {source!r} is not builtin:NAME, an http(s) URL or a file under data/input/, the one folder "
             "whose edits DVC notices. Copy the file there, or link it: ln -s /full/path/to/table.csv data/input/"
         )
     if not path.is_file():
-        if path.with_name(path.name + ".dvc").exists():
+        if paths.pointer(path).exists():
             raise HeldoutError(f"{source} is tracked by DVC but is not here. Run `dvc pull`, or copy it in.")
         others = [p.as_posix() for p in paths.INPUT.iterdir() if p.is_file() and p.suffix not in (".md", ".dvc")]
         raise HeldoutError(f"there is no file {source}. {suggest(source, others) if others else 'Copy it in.'}")

@@ -3,7 +3,13 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
 LOCK = Path("dvc.lock")
+PINS = Path("requirements.txt")
+WHEELS = Path("wheels")
+STAGES = Path("stages")
+SCRATCH = Path(".dvc/tmp/heldout")
+STAMPS = Path("data/stamps")
 INPUT = Path("data/input")
 RAW = Path("data/raw/source")
 RAW_EXTERNAL = Path("data/raw/external")
@@ -21,7 +27,21 @@ LEADERBOARD = PLOTS / "leaderboard.csv"
 COMPARISONS = PLOTS / "comparisons.csv"
 CURVES = PLOTS / "curves"
 FINGERPRINT = PLOTS / "fingerprint.json"
+FIGURES = PLOTS / "figures"
 REPORT = PLOTS / "report.html"
+
+# The installed library, wherever that is.
+LIBRARY = Path(__file__).parents[1]
+TEMPLATES = LIBRARY / "templates"
+
+
+def stamp(stage: str) -> Path:
+    return STAMPS / f"{stage.replace('@', '/')}.json"
+
+
+def pointer(table: Path) -> Path:
+    """The file that `dvc add` writes for git."""
+    return table.with_name(table.name + ".dvc")
 
 
 def scores(classifier: str) -> Path:

@@ -1,13 +1,11 @@
-"""Run git and DVC, and read what DVC locked."""
+"""Run git and DVC."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 from heldout.base.errors import HeldoutError
-from heldout.base.yaml_text import parse_yaml
 
 
 def git(*arguments: str, cwd: Path | None = None, may_fail: bool = False) -> bytes:
@@ -30,9 +28,3 @@ def _run(name: str, program: list[str], arguments: tuple[str, ...], cwd: Path | 
     if done.returncode and not may_fail:
         raise HeldoutError(f"{name} failed: {' '.join(done.stderr.decode(errors='replace').split())[:500]}")
     return b"" if done.returncode else done.stdout
-
-
-def locked_params(lock: bytes, stage: str) -> dict[str, Any]:
-    """The params that a stage last ran with, by their dotted keys."""
-    stages = (parse_yaml(lock, "dvc.lock") or {}).get("stages", {})
-    return stages.get(stage, {}).get("params", {}).get("params.yaml", {})

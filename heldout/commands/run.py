@@ -1,0 +1,32 @@
+"""`heldout run`: `dvc repro` in this environment, after mending what a kill tore."""
+
+import os
+import signal
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from heldout.store import format_1
+from heldout.store.mending import mend
+from heldout.store.pins import check_pins, installed_versions
+from heldout.store.stamps import NUMERICAL, packages_last_stamped
+from heldout.store.watching import watch, watched
+
+
+def run(targets: list[str]) -> None:
+    for name in mend():
+        print(f"Mended {name}, which an interrupted run left cut short.")
+    if not format_1.is_study():
+        # DVC alone would say that all is up to date, which holds for the pinned versions only.
+        check_pins(installed_versions({*NUMERICAL, *packages_last_stamped()}))
+        watch(module for module in map(Path, watched()) if module.exists())
+
+    folders = [str(Path(sys.executable).parent), sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
+    environment = os.environ | {"PATH": os.pathsep.join(folders), "DVC_NO_ANALYTICS": "1"}
+    command = [sys.executable, "-m", "dvc", "repro", *targets]
+    sys.stdout.flush()
+    with subprocess.Popen(command, env=environment) as process:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches DVC too, which ends its stage and then itself
+        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+    sys.exit(process.returncode)

@@ -1,0 +1,16 @@
+"""Get the bytes of the source, and of the external one."""
+
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.store import paths
+from heldout.store.files import write_bytes
+from heldout.store.inputs import fetch_input
+
+
+def main(params: Params) -> None:
+    write_bytes(paths.RAW, fetch_input(params.data.source))
+    write_bytes(paths.RAW_EXTERNAL, fetch_input(params.data.external) if params.data.external else b"")
+
+
+if __name__ == "__main__":
+    run("download", main)

@@ -1,0 +1,22 @@
+"""Turn the listed columns' zeros into missing values, and count them."""
+
+import numpy as np
+
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.store import paths
+from heldout.store.tables import load_table, save_table
+from heldout.table.missing import mark_missing
+
+
+def main(params: Params) -> None:
+    table = load_table()
+    marked = mark_missing(table, params.data, params.data_key)
+    save_table(marked, paths.MARKED)
+    columns = zip(marked.schema.features, table.values.T, strict=True)
+    counts = [f"{f.name} {np.count_nonzero(values == 0):,}" for f, values in columns if f.zero_is_missing]
+    print(f"Zeros marked as missing: {', '.join(counts) or 'none'}.")
+
+
+if __name__ == "__main__":
+    run("mark_missing", main)

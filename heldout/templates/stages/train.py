@@ -1,0 +1,20 @@
+"""In every trial, fit the classifier named on the command line, and predict the test rows."""
+
+import sys
+
+from heldout.commands.stage import run
+from heldout.config import Params
+from heldout.store.splits import StoredSplits
+from heldout.store.tables import load_table
+from heldout.store.trials import train_and_save
+
+
+def main(params: Params, name: str) -> None:
+    table = load_table()
+    record = train_and_save(name, table, params, StoredSplits(len(table.labels)))
+    for warning, count in record.warnings.items():
+        print(f"{name} warned in {count} of {len(record.train_accuracy)} trials: {warning}")
+
+
+if __name__ == "__main__":
+    run(f"train@{sys.argv[1]}", lambda params: main(params, sys.argv[1]))

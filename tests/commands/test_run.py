@@ -1,0 +1,47 @@
+"""`heldout run`, and what it mends."""
+
+import fcntl
+import os
+
+import heldout as library
+from heldout.store.mending import keep_lock, mend
+from tests.helpers import heldout, stages_run
+from tests.studies import run
+
+
+def test_it_needs_no_active_environment_and_passes_options_on(small_study):
+    said = heldout(small_study / "plots", "run", "--force", "--single-item", "split", PATH=os.defpath)
+    assert stages_run(said) == ["split"]
+    assert heldout(small_study, "--version") == f"heldout {library.__version__}\n"
+
+
+def test_torn_files_are_mended_and_no_result_is_lost(small_study):
+    lock = small_study / "dvc.lock"
+    whole = lock.read_bytes()
+    run(small_study, "git", "rm", "--cached", "dvc.lock")
+    lock.write_bytes(b"")
+    (small_study / ".dvc/tmp/rwlock").write_text('{"read": {')
+    said = heldout(small_study, "run", "score")
+    assert "Mended dvc.lock" in said
+    assert stages_run(said) == ["score"]  # the one that DVC was recording
+    assert lock.read_bytes() == whole
+
+
+def test_a_lock_cut_anywhere_before_its_last_stage_is_restored(small_study, monkeypatch):
+    monkeypatch.chdir(small_study)
+    lock = small_study / "dvc.lock"
+    whole = lock.read_bytes()
+    keep_lock()
+    assert mend() == []
+    line_ends = [index + 1 for index, byte in enumerate(whole[: whole.index(b"  score:")]) if byte == 10]
+    for cut in [0, 5, 333, *line_ends]:
+        lock.write_bytes(whole[:cut])
+        assert (mend(), lock.read_bytes()) == (["dvc.lock"], whole)
+
+
+def test_the_lock_of_a_live_run_is_never_touched(small_study):
+    (small_study / "dvc.lock").write_bytes(b"")
+    with (small_study / ".dvc/tmp/lock").open("a+") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)  # as DVC does while it writes
+        assert "another DVC command is at work" in heldout(small_study, "run", check=False)
+    assert (small_study / "dvc.lock").read_bytes() == b""
