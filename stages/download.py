@@ -9,7 +9,8 @@ from heldout.store.inputs import fetch_input
 
 def main(params: Params) -> None:
     write_bytes(paths.RAW, fetch_input(params.data.source))
-    write_bytes(paths.RAW_EXTERNAL, fetch_input(params.data.external) if params.data.external else b"")
+    # DVC wants every output to exist, and warns of an empty one.
+    write_bytes(paths.RAW_EXTERNAL, fetch_input(params.data.external) if params.data.external else b"none\n")
 
 
 if __name__ == "__main__":

@@ -45,8 +45,17 @@ def dataset_keys(options: dict[str, Any], assignments: list[str]) -> dict[str, A
         key, equals, value = assignment.partition("=")
         if not equals or key == "source":
             raise HeldoutError(f"--set takes a dataset key and its value, such as header=true, not {assignment!r}.")
-        keys[key] = value if key in ("separator", "external") else parse_yaml(value, f"the value of --set {key}")
+        keys[key] = value if key in ("separator", "external") else _typed_value(value)
     return keys
+
+
+def _typed_value(text: str) -> Any:
+    """YAML if it is that. A shell has often taken the quotes off, so `[*, ?]` is a list of text, and `*` is text."""
+    try:
+        return parse_yaml(text)
+    except HeldoutError:
+        is_list = text.startswith("[") and text.endswith("]")
+        return [_typed_value(item.strip()) for item in text[1:-1].split(",")] if is_list else text
 
 
 def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """A study's own tables under data/input/, and their pointers in git."""
 
+import itertools
 import os
 from pathlib import Path
 
@@ -35,21 +36,11 @@ def _as_path(source: str) -> Path:
 
 
 def _refuse_other_commits_table(path: Path, content: bytes) -> None:
-    """Git swaps a table's pointer and not the table, so after a checkout the file may be another commit's.
-
-    An edit is told from that by being unknown to git, or younger than the checkout.
-    """
-    pointer = paths.pointer(path).as_posix()
+    """Git swaps a table's pointer and not the table, so after a checkout the file may be another commit's."""
     if not paths.pointer(path).exists():
         return
-    expected, found = pointed_at(git("cat-file", "blob", f":./{pointer}", may_fail=True)), md5(content)
-    if expected in (None, found):
-        return
-    moves = Path(os.fsdecode(git("rev-parse", "--git-path", "logs/HEAD").strip()))
-    if not moves.exists() or path.stat().st_mtime > moves.stat().st_mtime:
-        return
-    commits = "--ignore-missing", "--branches", "--tags", "--remotes", "HEAD", "ORIG_HEAD"
-    if not git("log", "-1", "--format=%h", f"-S{found}", *commits, "--", pointer, may_fail=True):
+    pointer, found = paths.pointer(path).as_posix(), md5(content)
+    if _md5_in_git("", pointer) in (None, found) or not _was_left_behind(found, pointer):
         return
     if pointed_at(paths.pointer(path).read_bytes()) == found:
         git("checkout-index", "--force", "--", pointer)  # `dvc repro` has just recorded the wrong table there
@@ -57,6 +48,25 @@ def _refuse_other_commits_table(path: Path, content: bytes) -> None:
         f"{path.as_posix()} is another commit's version of the table. Run `dvc checkout {pointer}` to get this "
         f"commit's or, if you mean to use that version here, `dvc add {path.as_posix()}` and `git add {pointer}`."
     )
+
+
+def _was_left_behind(found: str, pointer: str) -> bool:
+    """Whether HEAD has moved away from this version of the table, and no other was committed since."""
+    log = git("log", "--walk-reflogs", "-100", "--format=%H %gs: %s", may_fail=True).decode(errors="replace")
+    # DVC's experiments pass through HEAD too.
+    moves = [line.split(" ", 1) for line in log.splitlines() if "dvc: " not in line]
+    tables = {commit: _md5_in_git(commit, pointer) for commit in {commit for commit, _ in moves}}
+    for (commit, action), (before, _) in itertools.pairwise(moves):
+        if action.startswith("commit") and tables[commit] != tables[before]:
+            return False
+        if tables[before] == found:
+            return True
+    return False
+
+
+def _md5_in_git(commit: str, pointer: str) -> str | None:
+    """An empty `commit` stands for the index."""
+    return pointed_at(git("cat-file", "blob", f"{commit}:./{pointer}", may_fail=True))
 
 
 def _input_file(source: str) -> Path:

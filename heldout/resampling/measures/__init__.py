@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from heldout.resampling.measures.importance import importance
+from heldout.resampling.measures.learning_curve import learning_curve
 from heldout.resampling.measures.trial import Trial
 from heldout.resampling.runs import Measured
 
-MEASURES: dict[str, Callable[[Trial], Measured]] = {}
+MEASURES: dict[str, Callable[[Trial], Measured]] = {"importance": importance, "learning_curve": learning_curve}
 
 
 def measure_trial(trial: Trial) -> dict[str, Measured]:

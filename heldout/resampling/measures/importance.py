@@ -1,0 +1,58 @@
+"""Permutation importance: how far the score on the test rows falls when one column is shuffled among them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from heldout.base.rounding import rounded
+from heldout.evaluation.metrics import METRICS
+from heldout.models.arrays import take_rows
+from heldout.models.predictions import Predictions
+from heldout.resampling.measures.trial import Trial
+from heldout.resampling.runs import Measured
+
+# What one trial may spend on it. Past these, it samples its test rows, and takes its turn of the columns.
+_PREDICTED_ROWS = (4_000, 20_000)
+_PREDICTED_CELLS = 4_000_000
+_SAMPLED_ROWS = (500, 2_000)
+_MOST_TURNS = 10  # so that 20 trials measure each column at least twice
+
+
+def importance(trial: Trial) -> Measured:
+    """The fall in ROC AUC, or in accuracy for a model that gives only labels. Empty if the table is too wide."""
+    test, features = trial.test, trial.test.schema.features
+    budget = min(int(np.clip(2 * len(trial.train.labels), *_PREDICTED_ROWS)), _PREDICTED_CELLS // len(features))
+    rng = np.random.default_rng([trial.split.seed, trial.number, 2])  # the same shuffles for every classifier
+    rows = _sample(test.labels, int(np.clip(budget // len(features), *_SAMPLED_ROWS)), rng)
+    turns = -(-len(features) // max(1, budget // len(rows)))
+    if turns > _MOST_TURNS:
+        return {}
+    columns = range(trial.number % turns, len(features), turns)
+
+    # One copy of the rows as they are, and one per column, so that the model is called once.
+    copies = take_rows(test.values, np.tile(rows, len(columns) + 1))
+    blocks = [slice(start, start + len(rows)) for start in range(0, len(copies), len(rows))]
+    for block, j in zip(blocks[1:], columns, strict=True):
+        copies[block, j] = test.values[rng.choice(len(test.labels), len(rows), replace=False), j]
+    predictions, truth = trial.fitted.predictions(copies), test.labels[rows]
+
+    metric = METRICS["roc_auc" if _ranks(predictions) else "accuracy"]
+    whole, *shuffled = (metric.score(truth, _part(predictions, block)) for block in blocks)
+    return {features[j].name: rounded(whole - score) for j, score in zip(columns, shuffled, strict=True)}
+
+
+def _sample(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """About `most` rows in the classes' shares, but enough of a rare class to rank."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    by_class = [(labels == label).nonzero()[0] for label in np.bincount(labels).nonzero()[0]]
+    counts = [min(len(own), max(len(own) * most // len(labels), most // (4 * len(by_class)))) for own in by_class]
+    return np.sort(np.concatenate([rng.choice(own, n, replace=False) for own, n in zip(by_class, counts, strict=True)]))
+
+
+def _ranks(predictions: Predictions) -> bool:
+    return not np.isnan(predictions.scores).all()
+
+
+def _part(predictions: Predictions, rows: slice) -> Predictions:
+    return replace(predictions, predicted=predictions.predicted[rows], scores=predictions.scores[rows])
