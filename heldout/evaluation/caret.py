@@ -1,49 +1,80 @@
-"""All that caret's `confusionMatrix` prints, for one trial's matrix."""
+"""All that caret's `confusionMatrix` prints. A matrix may have a leading axis over trials."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtrc, betaincinv, chdtrc
 
-from heldout.evaluation.metrics import class_rates, kappa
+from heldout.evaluation.noise import ALPHA
 
 TESTS = ("Accuracy above the no information rate", "McNemar's test")
 
 
-def overall_statistics(matrix: np.ndarray) -> dict[str, float]:
-    total, correct = int(matrix.sum()), int(matrix.trace())
-    commonest = matrix.sum(axis=1).max() / total
+@dataclass(frozen=True)
+class Spread:
+    """A statistic over the trials that define it."""
+
+    mean: float
+    low: float
+    median: float
+    high: float
+    below_alpha: int
+    trials: int
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Spread | None":
+        """None if no trial does."""
+        known = values[~np.isnan(values)]
+        if not len(known):
+            return None
+        figures = (float(figure) for figure in (known.mean(), known.min(), np.median(known), known.max()))
+        mean, low, median, high = figures
+        return cls(mean, low, median, high, int(np.count_nonzero(known < ALPHA)), len(known))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def overall_statistics(matrix: np.ndarray) -> dict[str, np.ndarray]:
+    """The statistics of the matrix as a whole, by their titles."""
+    actual, called = matrix.sum(axis=-1), matrix.sum(axis=-2)
+    total, correct = actual.sum(axis=-1), matrix.trace(axis1=-2, axis2=-1)
+    commonest, chance = actual.max(axis=-1) / total, (actual * called).sum(axis=-1) / total**2
+    wrong = total - correct
     return {
         "Accuracy": correct / total,
-        "Exact 95% interval, low": betaincinv(correct, total - correct + 1, 0.025) if correct else 0.0,
-        "Exact 95% interval, high": betaincinv(correct + 1, total - correct, 0.975) if correct < total else 1.0,
+        "Exact 95% interval, low": np.where(correct, betaincinv(correct, wrong + 1, ALPHA / 2), 0),
+        "Exact 95% interval, high": np.where(wrong, betaincinv(correct + 1, wrong, 1 - ALPHA / 2), 1),
         "No information rate": commonest,
         TESTS[0]: bdtrc(correct - 1, total, commonest),
-        "Kappa": kappa(matrix),
+        "Kappa": np.where(chance < 1, (correct / total - chance) / (1 - chance), np.nan),
         TESTS[1]: _mcnemar(matrix),
     }
 
 
+@np.errstate(invalid="ignore")
 def class_statistics(matrix: np.ndarray) -> dict[str, np.ndarray]:
     """Each statistic for each class as the event."""
-    rates, total = class_rates(matrix), matrix.sum()
+    hits, actual, called = matrix.diagonal(axis1=-2, axis2=-1), matrix.sum(axis=-1), matrix.sum(axis=-2)
+    total = actual.sum(axis=-1, keepdims=True)
+    rejections = total - actual - called + hits
+    sensitivity, specificity = hits / actual, rejections / (total - actual)
     return {
-        "Sensitivity (recall)": rates["sensitivity"],
-        "Specificity": rates["specificity"],
-        "Positive predictive value (precision)": rates["positive_predictive_value"],
-        "Negative predictive value": rates["negative_predictive_value"],
-        "F1": rates["f1"],
-        "Prevalence": matrix.sum(axis=1) / total,
-        "Detection rate": matrix.diagonal() / total,
-        "Detection prevalence": matrix.sum(axis=0) / total,
-        "Balanced accuracy": (rates["sensitivity"] + rates["specificity"]) / 2,
+        "Sensitivity (recall)": sensitivity,
+        "Specificity": specificity,
+        "Positive predictive value (precision)": hits / called,
+        "Negative predictive value": rejections / (total - called),
+        "F1": 2 * hits / (actual + called),
+        "Prevalence": actual / total,
+        "Detection rate": hits / total,
+        "Detection prevalence": called / total,
+        "Balanced accuracy": (sensitivity + specificity) / 2,
     }
 
 
-def _mcnemar(matrix: np.ndarray) -> float:
+def _mcnemar(matrix: np.ndarray) -> np.ndarray:
     """As R's `mcnemar.test`: corrected for continuity with two classes, and Bowker's test with more."""
-    pairs = np.triu_indices(len(matrix), 1)
-    gaps, sums = np.abs(matrix - matrix.T)[pairs], (matrix + matrix.T)[pairs]
-    if not sums.all():
-        return np.nan
-    if len(matrix) == 2:
+    above, below = np.triu_indices(matrix.shape[-1], 1)
+    one_way, other_way = matrix[..., above, below], matrix[..., below, above]
+    gaps = np.abs(one_way - other_way)
+    if matrix.shape[-1] == 2:
         gaps = np.maximum(gaps - 1, 0)
-    return chdtrc(len(sums), (gaps**2 / sums).sum())
+    return chdtrc(len(above), (gaps**2 / (one_way + other_way)).sum(axis=-1))

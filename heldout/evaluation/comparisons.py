@@ -1,49 +1,18 @@
-"""Intervals and verdicts that allow for trials sharing rows.
+"""Verdicts on pairs of classifiers."""
 
-The standard error is Nadeau and Bengio's (2003), and equivalence follows Benavoli et al. (2017).
-"""
-
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from heldout.evaluation.metrics import METRICS
+from heldout.evaluation.intervals import defined
+from heldout.evaluation.metrics import ALL_METRICS
+from heldout.evaluation.noise import ALPHA, Noise, quantile
+from heldout.resampling.splitters import Design
 
-ALPHA = 0.05
-_ROUNDING = 1e-12
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean over trials, as a Student t. Without spread over the trials there is no error, and all is NaN."""
-
-    mean: float
-    error: float
-    trials: int
-
-    @classmethod
-    def of(cls, values: np.ndarray, test_to_train: float) -> "Estimate":
-        values = values[~np.isnan(values)]
-        count = len(values)
-        sd = values.std(ddof=1) if count > 1 else 0
-        error = sd * np.sqrt(1 / count + test_to_train) if sd > _ROUNDING else np.nan
-        return cls(float(values.mean()) if count else np.nan, float(error), count)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        reach = self.error * float(stdtrit(self.trials - 1, 1 - ALPHA / 2))
-        return self.mean - reach, self.mean + reach
-
-    @property
-    def p_value(self) -> float:
-        """Two-sided, against a mean of 0."""
-        return 2 * float(stdtr(self.trials - 1, -abs(self.mean) / self.error))
-
-    def share_below(self, value: float) -> float:
-        return float(stdtr(self.trials - 1, (value - self.mean) / self.error))
+FEWEST_GROUPS = 4  # that allow a verdict
+_UNSEEN_DISAGREEMENTS = 2  # two classifiers that agree on every row so far may yet differ on the next
 
 
 @dataclass(frozen=True)
@@ -57,39 +26,49 @@ class Comparison:
     low: float | None
     high: float | None
     p_holm: float | None
-    verdict: str
+    verdict: str  # better, worse, equivalent or cannot tell
+
+    @property
+    def excludes_zero(self) -> bool:
+        """Whether this pair would differ if it were the only one tested."""
+        return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
+
+
+def allows_verdicts(design: Design, trials: int) -> bool:
+    """Two or three held-out groups cannot show how much groups differ."""
+    return design != "groups" or trials >= FEWEST_GROUPS
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
     """Adjust for the number of tests. NaN stays NaN and does not count as one."""
     p = np.array(p_values, dtype=float)
-    order = np.argsort(p)[: np.count_nonzero(p == p)]
+    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     p[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
     return p
 
 
-def judge(
-    differences: Mapping[tuple[str, str], np.ndarray], metric: str, test_to_train: float, rope: float
-) -> list[Comparison]:
-    """Judge one family of pairs, given each pair's differences by trial."""
-    estimates = [Estimate.of(values, test_to_train) for values in differences.values()]
-    adjusted = holm([estimate.p_value for estimate in estimates])
+def judge(differences: Mapping[tuple[str, str], Noise], metric: str, rope: float, allowed: bool) -> list[Comparison]:
+    """Judge one family of pairs. Unless verdicts are `allowed`, each is "cannot tell"."""
+    tests = [_test(noise) for noise in differences.values()]
+    adjusted = holm([p if allowed else np.nan for _, _, p in tests])
+    widest = ALL_METRICS[metric].limits[1]
     comparisons = []
-    for pair, estimate, p in zip(differences, estimates, adjusted, strict=True):
-        always_zero = estimate.trials > 1 and np.isnan(estimate.error) and abs(estimate.mean) <= _ROUNDING
-        if p < ALPHA:
-            verdict = "better" if estimate.mean * METRICS[metric].direction > 0 else "worse"
-        elif always_zero or estimate.share_below(rope) - estimate.share_below(-rope) >= 1 - ALPHA:
+    for (pair, noise), (low, high, _), p in zip(differences.items(), tests, adjusted, strict=True):
+        if allowed and -rope < low and high < rope:
             verdict = "equivalent"
+        elif p < ALPHA:
+            verdict = "better" if noise.mean * ALL_METRICS[metric].direction > 0 else "worse"
         else:
             verdict = "cannot tell"
-        low, high = np.clip(estimate.interval, -1, 1)
-        figures = [None if np.isnan(value) else float(value) for value in (estimate.mean, low, high, p)]
-        comparisons.append(Comparison(*pair, metric, figures[0], figures[1], figures[2], figures[3], verdict))
+        ends = map(defined, np.clip([low, high], -widest, widest))
+        comparisons.append(Comparison(*pair, metric, defined(noise.mean), next(ends), next(ends), defined(p), verdict))
     return comparisons
 
 
-def compare_all(values: Mapping[str, np.ndarray], metric: str, test_to_train: float, rope: float) -> list[Comparison]:
-    """Every pair of classifiers, given each one's `metric` by trial."""
-    differences = {(a, b): values[a] - values[b] for a, b in itertools.combinations(values, 2)}
-    return judge(differences, metric, test_to_train, rope)
+def _test(noise: Noise) -> tuple[float, float, float]:
+    """A difference's interval, and its two-sided p-value. Both allow for all of its bias and for none of it."""
+    error = np.sqrt(noise.variance + _UNSEEN_DISAGREEMENTS * noise.step**2)
+    least, most = np.sort([noise.mean, noise.mean - noise.bias])
+    reach = quantile(noise.degrees) * error
+    from_zero = np.abs(np.clip(0, least, most))
+    return float(least - reach), float(most + reach), 2 * float(stdtr(noise.degrees, -from_zero / error))

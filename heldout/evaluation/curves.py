@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from heldout.models.predictions import Predictions
+from heldout.evaluation.ranking import Ranking
+from heldout.evaluation.tested import Tested
 
 # Each curve's x and y, as its CSV file names them.
 AXES = {
@@ -13,6 +14,8 @@ AXES = {
 }
 _GRID = np.arange(101) / 100
 _THRESHOLDS = _GRID[1:-1]
+_ODDS = _THRESHOLDS / (1 - _THRESHOLDS)
+_CUTS = np.log(_ODDS).astype(np.float32)
 _BINS = 10
 
 Points = list[tuple[float, float]]
@@ -28,34 +31,38 @@ class Curves:
         self._net_benefit = np.zeros(len(_THRESHOLDS))
         self._bins = np.zeros((3, _BINS))  # rows, their probabilities, their events
 
-    def add(self, truth: np.ndarray, predictions: Predictions) -> None:
-        probabilities = predictions.probabilities if predictions.are_log_odds else None
-        for column, happened in predictions.events(truth):
-            scores = predictions.scores[:, column]
-            events, others = np.sort(scores[happened]), np.sort(scores[~happened])
-            if len(events) and len(others):
-                self._add_ranking(events, others)
-            if probabilities is None:
-                continue
-            p = probabilities[:, column]
-            # Rounding keeps a forest's 0.3 in one bin, whichever side of it the stored log odds fell.
-            bins = np.minimum((p.round(6) * _BINS).astype(np.intp), _BINS - 1)
-            self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, p, happened)]
-            if predictions.n_classes == 2:
-                odds = _THRESHOLDS / (1 - _THRESHOLDS)
-                cuts = np.log(odds).astype(scores.dtype)
-                hits, alarms = (len(side) - side.searchsorted(cuts, side="right") for side in (events, others))
-                self._net_benefit += (hits - alarms * odds) / len(truth)
-                self._decided += 1
+    def add(self, tested: Tested) -> None:
+        """Take in some whole trials."""
+        said = tested.predictions
+        if not getattr(said, "has_scores", True):
+            return
+        for label, column in tested.events:
+            happened = tested.truth == label
+            for span in tested.spans:
+                ranking = Ranking(happened[span], said.scores[span, column])
+                if len(ranking.events) and len(ranking.others):
+                    self._add_ranking(ranking.events, ranking.others)
+                if said.are_log_odds and said.n_classes == 2:
+                    self._add_decisions(ranking.events, ranking.others)
+            if said.are_log_odds:
+                p = tested.probabilities[:, column]
+                # Rounding keeps a forest's 0.3 in one bin, whichever side of it the stored log odds fell.
+                bins = np.minimum((p.round(6) * _BINS).astype(np.intp), _BINS - 1)
+                self._bins += [np.bincount(bins, weights, _BINS) for weights in (None, p, happened)]
+
+    def _add_decisions(self, events: np.ndarray, others: np.ndarray) -> None:
+        hits, alarms = (len(side) - side.searchsorted(_CUTS, side="right") for side in (events, others))
+        self._net_benefit += hits - alarms * _ODDS
+        self._decided += len(events) + len(others)
 
     def _add_ranking(self, events: np.ndarray, others: np.ndarray) -> None:
         merged = np.sort(np.concatenate([events, others]))
         cuts = merged[np.append(True, merged[1:] != merged[:-1])]
         hits, alarms = ((len(side) - side.searchsorted(cuts))[::-1] for side in (events, others))
-        recall = hits / len(events)
-        self._true_positive_rate += np.interp(_GRID, np.append(0, alarms / len(others)), np.append(0, recall))
-        self._precision += (hits / (hits + alarms))[recall.searchsorted(_GRID)]
-        self._ranked += 1
+        recall, rows = hits / len(events), len(merged)
+        self._true_positive_rate += rows * np.interp(_GRID, np.append(0, alarms / len(others)), np.append(0, recall))
+        self._precision += rows * (hits / (hits + alarms))[recall.searchsorted(_GRID)]
+        self._ranked += rows
 
     def points(self) -> dict[str, Points]:
         """Each curve in AXES; empty where it needs probabilities or two classes that the study lacks."""

@@ -1,100 +1,116 @@
-"""The figures of one trial. NaN stands for one that the test rows leave undefined.
+"""The metrics. To add one, write its function here and list it in METRICS: intervals and verdicts follow from it.
 
 Of two classes, the second is the event. With more, each class in the test rows is in turn the event against the
 rest, and the figures are averaged without weights.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from heldout.evaluation.ranking import Ranking, ranked
+from heldout.evaluation.tested import Measured, Tested, sigmoid
 from heldout.models.predictions import Predictions
 
-COUNTS = ("true_positives", "false_positives", "false_negatives", "true_negatives")
-
-
-def measure(truth: np.ndarray, predictions: Predictions) -> dict[str, float]:
-    matrix = confusion_matrix(truth, predictions)
-    rates = class_rates(matrix)
-    two = predictions.n_classes == 2
-    events = [1] if two else matrix.any(axis=1)
-    macro = {name: mean_of_defined(values[events]) for name, values in rates.items()}
-    overall = {name: metric.score(truth, predictions) for name, metric in METRICS.items()}
-    counts = matrix[[1, 0, 1, 0], [1, 1, 0, 0]].tolist() if two else [np.nan] * 4
-    return overall | macro | {"kappa": kappa(matrix)} | dict(zip(COUNTS, counts, strict=True))
-
-
-def _accuracy(truth: np.ndarray, predictions: Predictions) -> float:
-    return np.count_nonzero(truth == predictions.predicted) / len(truth)
-
-
-def _balanced_accuracy(truth: np.ndarray, predictions: Predictions) -> float:
-    return mean_of_defined(class_rates(confusion_matrix(truth, predictions))["sensitivity"])
-
-
-def _mean_roc_auc(truth: np.ndarray, predictions: Predictions) -> float:
-    return mean_of_defined(_roc_auc(happened, predictions.scores[:, i]) for i, happened in predictions.events(truth))
-
-
-def _brier(truth: np.ndarray, predictions: Predictions) -> float:
-    if not predictions.are_log_odds:
-        return np.nan
-    probabilities = predictions.probabilities
-    return mean_of_defined(np.mean((probabilities[:, i] - happened) ** 2) for i, happened in predictions.events(truth))
+_LEAST_PROBABILITY = np.finfo(float).eps  # as scikit-learn, so that one certain mistake is not infinitely bad
 
 
 @dataclass(frozen=True)
 class Metric:
-    """Something that classifiers are compared and tuned on."""
+    """Something that classifiers are measured on."""
 
     title: str
-    direction: int  # 1 where higher is better, -1 where lower is
-    score: Callable[[np.ndarray, Predictions], float]  # of the true labels and the predictions
+    function: Callable[[Tested], Measured]
+    needs: Literal["decisions", "scores", "probabilities"]
+    direction: int = 1  # -1 where lower is better
+    limits: tuple[float, float] = (0, 1)
+    surprise: float | np.ndarray = 1  # how far from the others one badly predicted row would lie
+
+    def applies_to(self, predictions: Predictions) -> bool:
+        """Whether the classifier gives what this metric needs."""
+        has = {
+            "decisions": True,
+            "scores": getattr(predictions, "has_scores", True),
+            "probabilities": predictions.are_log_odds,
+        }
+        return has[self.needs]
+
+    def score(self, truth: np.ndarray, predictions: Predictions) -> float:
+        """The metric on one set of rows, or NaN where they leave it undefined."""
+        return float(self.scores(truth, predictions, blocks=1)[0])
+
+    def scores(self, truth: np.ndarray, predictions: Predictions, blocks: int) -> np.ndarray:
+        """The metric on each of several `blocks` of predictions for the same rows, which lie end to end."""
+        if not (len(truth) and self.applies_to(predictions)):
+            return np.full(blocks, np.nan)
+        block = np.arange(blocks).repeat(len(truth))
+        return self.function(Tested(block, np.arange(len(block)), np.tile(truth, blocks), predictions)).values
 
 
+def _accuracy(tested: Tested) -> Measured:
+    return tested.mean(tested.predictions.predicted == tested.truth)
+
+
+def _balanced_accuracy(tested: Tested) -> Measured:
+    correct = tested.predictions.predicted == tested.truth
+    return tested.average(tested.mean(correct, tested.truth == label) for label in range(tested.predictions.n_classes))
+
+
+def _roc_auc(tested: Tested) -> Measured:
+    return ranked(tested, Ranking.roc_auc, Ranking.roc_auc_influence)
+
+
+def _average_precision(tested: Tested) -> Measured:
+    return ranked(tested, Ranking.average_precision, Ranking.average_precision_influence)
+
+
+def _brier(tested: Tested) -> Measured:
+    return tested.over_events(
+        lambda happened, _, column: tested.mean((tested.probabilities[:, column] - happened) ** 2)
+    )
+
+
+def _log_loss(tested: Tested) -> Measured:
+    scores, truth = tested.predictions.scores, tested.truth
+    if tested.predictions.n_classes == 2:
+        log_odds_of_truth = np.where(truth, scores[:, 0], -scores[:, 0])
+    else:
+        log_odds_of_truth = scores[np.arange(len(truth)), truth]
+    return tested.mean(-np.log(np.maximum(sigmoid(log_odds_of_truth), _LEAST_PROBABILITY)))
+
+
+def rate(title: str, parts: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray | None]]) -> Metric:
+    """A share of rows. `parts(happened, called)` flags the rows that count, and those that they are a share of."""
+
+    def function(tested: Tested) -> Measured:
+        predicted = tested.predictions.predicted
+        return tested.over_events(lambda happened, label, _: tested.mean(*parts(happened, predicted == label)))
+
+    return Metric(title, function, "decisions")
+
+
+# What classifiers are compared and tuned on.
 METRICS = {
-    "accuracy": Metric("accuracy", 1, _accuracy),
-    "balanced_accuracy": Metric("balanced accuracy", 1, _balanced_accuracy),
-    "roc_auc": Metric("ROC AUC", 1, _mean_roc_auc),
-    "brier": Metric("Brier score", -1, _brier),
+    "accuracy": Metric("accuracy", _accuracy, "decisions"),
+    "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, "decisions"),
+    "roc_auc": Metric("ROC AUC", _roc_auc, "scores", surprise=0.5),
+    "average_precision": Metric("average precision", _average_precision, "scores", surprise=0.5),
+    "brier": Metric("Brier score", _brier, "probabilities", direction=-1, surprise=0.5),
+    "log_loss": Metric("log loss", _log_loss, "probabilities", direction=-1, limits=(0, np.inf), surprise=3),
 }
+# These get intervals but no verdicts, because a threshold alone trades one for another.
+RATES = {
+    "sensitivity": rate("sensitivity", lambda happened, called: (called, happened)),
+    "specificity": rate("specificity", lambda happened, called: (~called, ~happened)),
+    "positive_predictive_value": rate("positive predictive value", lambda happened, called: (happened, called)),
+    "negative_predictive_value": rate("negative predictive value", lambda happened, called: (~happened, ~called)),
+}
+ALL_METRICS = METRICS | RATES
 
 
 def confusion_matrix(truth: np.ndarray, predictions: Predictions) -> np.ndarray:
     """Counts by true class (rows) and predicted class (columns)."""
     k = predictions.n_classes
     return np.bincount(truth.astype(np.intp) * k + predictions.predicted, minlength=k * k).reshape(k, k)
-
-
-def class_rates(matrix: np.ndarray) -> dict[str, np.ndarray]:
-    """Each class's rates as the event against the rest."""
-    hits, actual, called, total = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0), matrix.sum()
-    rejections = total - actual - called + hits
-    with np.errstate(invalid="ignore"):
-        return {
-            "sensitivity": hits / actual,
-            "specificity": rejections / (total - actual),
-            "positive_predictive_value": hits / called,
-            "negative_predictive_value": rejections / (total - called),
-            "f1": 2 * hits / (actual + called),
-        }
-
-
-def kappa(matrix: np.ndarray) -> float:
-    chance = matrix.sum(axis=0) @ matrix.sum(axis=1) / matrix.sum() ** 2
-    return (matrix.trace() / matrix.sum() - chance) / (1 - chance) if chance < 1 else np.nan
-
-
-def _roc_auc(happened: np.ndarray, scores: np.ndarray) -> float:
-    """The chance that an event outscores a non-event, a tie counting half."""
-    events, others = np.sort(scores[happened]), np.sort(scores[~happened])
-    if not len(events) or not len(others):
-        return np.nan
-    beaten = others.searchsorted(events, side="left").sum() + others.searchsorted(events, side="right").sum()
-    return beaten / (2 * len(events) * len(others))
-
-
-def mean_of_defined(values: Iterable[float]) -> float:
-    defined = [value for value in values if value == value]
-    return float(sum(defined) / len(defined)) if defined else np.nan

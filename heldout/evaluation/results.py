@@ -1,159 +1,177 @@
 """Score every classifier's held-out predictions, and compare the classifiers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout.config import Score
-from heldout.evaluation import caret
-from heldout.evaluation.comparisons import ALPHA, Comparison, Estimate, compare_all, judge
-from heldout.evaluation.curves import Curves, Points
-from heldout.evaluation.metrics import METRICS, confusion_matrix, mean_of_defined, measure
-from heldout.resampling.runs import Run
-from heldout.resampling.splitters import Partitions
+from heldout.config import Score, baseline_name
+from heldout.evaluation import measures
+from heldout.evaluation.baseline import baseline_predictions
+from heldout.evaluation.caret import Spread
+from heldout.evaluation.classifier import Result, score_classifier
+from heldout.evaluation.comparisons import Comparison, allows_verdicts
+from heldout.evaluation.intervals import Estimate, defined
+from heldout.evaluation.leader import corrected_best
+from heldout.evaluation.metrics import ALL_METRICS, METRICS
+from heldout.evaluation.parts import Period, Subgroup, fixed_sample, period_parts, subgroup_parts
+from heldout.evaluation.sample import Sample
+from heldout.evaluation.scoring import Scores, batches, compare_all
+from heldout.evaluation.tally import Tally
+from heldout.models.predictions import Predictions
+from heldout.resampling.runs import Record, Run
+from heldout.resampling.splitters import Design, Partition, Partitions, count_groups, design_of
 from heldout.table.typed import Table
 
-COMMONEST = "the commonest class"
+__all__ = ["Result", "Results", "Spread", "evaluate"]
 
-
-@dataclass(frozen=True)
-class Spread:
-    """A statistic over the trials that define it."""
-
-    mean: float
-    low: float
-    median: float
-    high: float
-    below_alpha: int
-    trials: int
-
-
-@dataclass(frozen=True)
-class Result:
-    """One classifier over all trials. None stands for a figure that is undefined."""
-
-    trials: dict[str, list[float | None]]
-    means: dict[str, float | None]
-    intervals: dict[str, tuple[float, float] | None]
-    curves: dict[str, Points]
-    confusion: list[list[float]]  # mean counts per trial, by true and predicted class
-    overall: dict[str, Spread | None]
-    by_class: dict[str, list[float | None]]
-    only_class: int | None  # set if the classifier never predicted another
-
-    def values(self, metric: str) -> np.ndarray:
-        return np.array(self.trials[metric], dtype=float)
+SITES = "held-out group"  # in place of a column's name
 
 
 @dataclass(frozen=True)
 class Results:
+    """All of a study's figures. They are aggregates: nothing here tells of one row."""
+
     classes: list[str]
     metric: str
-    test_rows: float  # per trial, on average
+    rope: float
+    design: Design
+    rows: int
+    groups: int | None
+    test_sizes: list[int]  # by trial
     test_to_train: float
     untested: list[str]  # classes too small to have test rows
-    commonest: dict[str, float | None]  # the metrics of always answering the commonest class
+    baseline: dict[str, Estimate]  # of always giving the training rows' commonest class and class shares
     results: dict[str, Result]
-    comparisons: list[Comparison]
-    against_commonest: list[Comparison]
+    comparisons: list[Comparison]  # every pair, on every metric
+    against_baseline: list[Comparison]  # every classifier, on every metric
+    corrected: float | None  # the leader's score, corrected for being the best of several
+    steps: dict[str, float]  # by metric: how far one badly predicted row would move it
+    subgroups: list[Subgroup]
+    suppressed: dict[str, int]  # by subgroup column: its levels that were left out for having too few rows
+    periods: list[Period]
+    external: "Results | None" = None  # the same on the external table, as one trial; it has no say in the ranking
 
     @property
     def trials(self) -> int:
-        return len(next(iter(self.results.values())).trials["accuracy"])
+        """With few groups or with `time`, this is not `split.trials`."""
+        return len(self.test_sizes)
+
+    @property
+    def test_rows(self) -> float:
+        """Per trial, on average."""
+        return sum(self.test_sizes) / self.trials
+
+    @property
+    def commonest(self) -> dict[str, float | None]:
+        """The baseline's figures, without their intervals."""
+        return {name: estimate.value for name, estimate in self.baseline.items()}
 
     @property
     def ranking(self) -> list[str]:
         """Best first on the study's metric; classifiers that lack it come last."""
-        means = {name: result.means[self.metric] for name, result in self.results.items()}
-        return sorted(
-            means, key=lambda name: (means[name] is None, -METRICS[self.metric].direction * (means[name] or 0))
-        )
+        return self.ranking_on(self.metric)
+
+    def ranking_on(self, metric: str) -> list[str]:
+        """Best first on any of METRICS."""
+        means = {name: result.estimates[metric].value for name, result in self.results.items()}
+        return sorted(means, key=lambda name: (means[name] is None, -METRICS[metric].direction * (means[name] or 0)))
 
 
 def evaluate(table: Table, splits: Partitions, runs: Mapping[str, Run], score: Score) -> Results:
     """Score every classifier's predictions and compare the classifiers. The table's values are not looked at."""
-    labels, classes, metric, rope = table.labels, list(table.schema.classes), score.metric, score.rope
-    tested = np.array([np.bincount(labels[partition.test], minlength=len(classes)) for partition in splits])
-    test_rows = float(tested.sum(axis=1).mean())
-    ratio = test_rows / (len(labels) - test_rows)
-    commonest = [_commonest_metrics(np.bincount(labels) - counts, counts) for counts in tested]
-    results = {name: _result(labels, splits, run, score.threshold, ratio) for name, run in runs.items()}
+    labels, n_classes = table.labels, len(table.schema.classes)
+    tested, test_rows = np.zeros(len(labels), dtype=bool), 0
+    for partition in splits:
+        tested[partition.test] = True
+        test_rows += len(partition.test)
+    sample = Sample(labels, table.groups, tested, design_of(table), test_rows / len(splits) / len(labels))
+    baseline = (baseline_predictions(labels[each.train], n_classes, len(each.test)) for each in splits)
+    results = _evaluate(_with_sites(table, sample.design), splits, tested, sample, runs, baseline, score)
+    return results if table.external is None else replace(results, external=_external(table, runs, score))
 
-    comparisons = []
-    for compared in METRICS:
-        values = {name: result.values(compared) for name, result in results.items()}
-        comparisons += compare_all(values, compared, ratio, rope)
-    floor = np.array([trial[metric] for trial in commonest])
-    gains = {(name, COMMONEST): result.values(metric) - floor for name, result in results.items()}
+
+def _with_sites(table: Table, design: Design) -> Table:
+    """Sites that are held out once each are reported as subgroups are."""
+    if (
+        table.sites is None
+        or design != "groups"
+        or any(np.array_equal(own.codes, table.sites.codes) for own in table.subgroups.values())
+    ):
+        return table
+    return replace(table, subgroups={SITES: table.sites} | table.subgroups)
+
+
+def _external(table: Table, runs: Mapping[str, Run], score: Score) -> Results:
+    assert table.external is not None
+    external, rows = replace(table.external, times=None), len(table.external.labels)
+    every_row = np.ones(rows, dtype=bool)
+    # Where the study's groups are a few sites, so are the external ones, and the question is how it does there.
+    sample = fixed_sample(external.labels, None if design_of(table) == "groups" else external.groups, every_row)
+    fitted_once = {name: Run([run.external], Record()) for name, run in runs.items() if run.external is not None}
+    baseline = baseline_predictions(table.labels, len(table.schema.classes), rows)
+    results = _evaluate(external, [Partition(rows, np.arange(rows))], every_row, sample, fitted_once, [baseline], score)
+    return replace(results, test_to_train=rows / len(table.labels), corrected=None)
+
+
+def _evaluate(
+    table: Table,
+    splits: Partitions,
+    tested: np.ndarray,
+    sample: Sample,
+    runs: Mapping[str, Run],
+    baseline: Iterable[Predictions],
+    score: Score,
+) -> Results:
+    labels, classes, trials = table.labels, list(table.schema.classes), len(splits)
+    subgroups, suppressed = subgroup_parts(table, tested, sample)
+    parts = subgroups + period_parts(table, splits)
+
+    results: dict[str, Result] = {}
+    scores: dict[str, Scores] = {}
+    for name, run in runs.items():
+        decided = (predictions.at_threshold(score.threshold) for predictions in run.trials)
+        trial_batches = batches(labels, splits, decided)
+        result, scores[name], tally = score_classifier(name, trial_batches, sample, trials, len(classes), parts)
+        results[name] = _with_record(result, run.record, tally, score.metric)
+    floor = Tally(ALL_METRICS, sample, trials)
+    for batch in batches(labels, splits, baseline):
+        floor.add(batch)
+    scores[baseline_name(runs)] = floor_scores = {metric: floor.score(metric) for metric in floor.metrics}
+
+    allowed = allows_verdicts(sample.design, trials)
+    comparisons, against_baseline = compare_all(scores, baseline_name(runs), score.rope, allowed)
+    rivals = [own for name in runs if (own := scores[name][score.metric])]
+    seen = np.bincount(labels[tested], minlength=len(classes))
     return Results(
-        classes,
-        metric,
-        test_rows,
-        ratio,
-        [name for name, seen in zip(classes, tested.sum(axis=0), strict=True) if not seen],
-        {name: _defined(mean_of_defined(trial[name] for trial in commonest)) for name in METRICS},
-        results,
-        comparisons,
-        judge(gains, metric, ratio, rope),
+        classes=classes,
+        metric=score.metric,
+        rope=score.rope,
+        design=sample.design,
+        rows=len(labels),
+        groups=None if table.groups is None else count_groups(table.groups),
+        test_sizes=floor.rows.tolist(),
+        test_to_train=sample.test_share / max(1 - sample.test_share, 1e-9),
+        untested=[name for name, rows in zip(classes, seen, strict=True) if not rows],
+        baseline={metric: floor.estimate(metric, own) for metric, own in floor_scores.items()},
+        results=results,
+        comparisons=comparisons,
+        against_baseline=against_baseline,
+        corrected=corrected_best(rivals, METRICS[score.metric]) if len(rivals) > 1 else None,
+        steps={metric: float(own.step) for metric in METRICS if (own := floor_scores[metric])},
+        subgroups=[part.record for part in parts if isinstance(part.record, Subgroup)],
+        suppressed=suppressed,
+        periods=[part.record for part in parts if isinstance(part.record, Period)],
     )
 
 
-def _commonest_metrics(train_counts: np.ndarray, test_counts: np.ndarray) -> dict[str, float]:
-    """Ignore the features: answer the training rows' commonest class, with their shares as probabilities."""
-    shares, actual = train_counts / train_counts.sum(), test_counts / test_counts.sum()
-    present, answer = test_counts > 0, shares.argmax()
-    brier = actual * (1 - shares) ** 2 + (1 - actual) * shares**2
-    return {
-        "accuracy": actual[answer],
-        "balanced_accuracy": present[answer] / present.sum(),
-        "roc_auc": 0.5 if present.sum() > 1 else np.nan,
-        "brier": brier[present].mean(),
-    }
-
-
-def _result(labels: np.ndarray, splits: Partitions, run: Run, threshold: float | str, ratio: float) -> Result:
-    curves, measured, overall, by_class = Curves(), [], [], []
-    total = np.zeros((), dtype=int)
-    for partition, own_predictions, train_accuracy in zip(splits, run.trials, run.record.train_accuracy, strict=True):
-        truth, predictions = labels[partition.test], own_predictions.at_threshold(threshold)
-        curves.add(truth, predictions)
-        measured.append(measure(truth, predictions) | {"train_accuracy": train_accuracy})
-        matrix = confusion_matrix(truth, predictions)
-        overall.append(caret.overall_statistics(matrix))
-        by_class.append(caret.class_statistics(matrix))
-        total = total + matrix
-
-    trials = {name: [trial[name] for trial in measured] for name in measured[0]}
-    predicted = np.flatnonzero(total.sum(axis=0))
-    return Result(
-        trials={name: list(map(_defined, values)) for name, values in trials.items()},
-        means={name: _defined(mean_of_defined(values)) for name, values in trials.items()},
-        intervals={name: _interval(trials[name], ratio) for name in METRICS},
-        curves=curves.points(),
-        confusion=(total / len(measured)).tolist(),
-        overall={name: _spread([trial[name] for trial in overall]) for name in overall[0]},
-        by_class={
-            name: [_defined(mean_of_defined(column)) for column in np.array([trial[name] for trial in by_class]).T]
-            for name in by_class[0]
-        },
-        only_class=int(predicted[0]) if len(predicted) == 1 else None,
+def _with_record(result: Result, record: Record, tally: Tally, metric: str) -> Result:
+    """Add what was measured while the classifier was trained."""
+    train_accuracy = np.array(record.train_accuracy or [np.nan])
+    return replace(
+        result,
+        trials=result.trials | {"train_accuracy": list(map(defined, train_accuracy))},
+        means=result.means | {"train_accuracy": defined(train_accuracy.mean())},
+        importance=measures.importance(record, tally),
+        learning_curve=measures.learning_curve(record, tally, METRICS[metric], result.estimates[metric]),
     )
-
-
-def _interval(values: list[float], ratio: float) -> tuple[float, float] | None:
-    low, high = Estimate.of(np.array(values), ratio).interval
-    return None if np.isnan(low) else (max(low, 0.0), min(high, 1.0))
-
-
-def _spread(values: list[float]) -> Spread | None:
-    ordered = sorted(float(value) for value in values if value == value)
-    if not ordered:
-        return None
-    count = len(ordered)
-    median = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
-    return Spread(sum(ordered) / count, ordered[0], median, ordered[-1], sum(v < ALPHA for v in ordered), count)
-
-
-def _defined(value: float) -> float | None:
-    return float(value) if value == value else None

@@ -2,17 +2,23 @@
 
 from heldout.base.rounding import rounded
 from heldout.evaluation.curves import AXES
+from heldout.evaluation.metrics import METRICS
 from heldout.evaluation.results import Results
-from heldout.evaluation.tables import MEANS, result_tables
+from heldout.evaluation.tables import result_tables
 from heldout.store import paths
 from heldout.store.files import read_json, rounded_throughout, write_csv, write_json
 
+_MEANS = ("train_accuracy", "balanced_accuracy", "sensitivity", "specificity", *METRICS)
+
 
 def write_results(study: Results) -> None:
+    """Write each classifier's metrics, the tables, the curves, and the summary that the report is drawn from."""
     for name, result in study.results.items():
-        low, high = result.intervals["accuracy"] or (None, None)
-        figures = {"accuracy": result.means["accuracy"], "accuracy_low": low, "accuracy_high": high}
-        figures |= {metric: result.means[metric] for metric in MEANS}
+        figures: dict[str, float | None] = {}
+        for metric in (study.metric, "accuracy"):
+            own = result.estimates[metric]
+            figures |= {metric: own.value, f"{metric}_low": own.low, f"{metric}_high": own.high}
+        figures |= {metric: result.means[metric] for metric in _MEANS}
         write_json(paths.METRICS / f"{name}.json", {key: rounded(value) for key, value in figures.items()})
 
     for name, (header, rows) in result_tables(study).items():
@@ -28,4 +34,5 @@ def write_results(study: Results) -> None:
 
 
 def load_results() -> Results:
+    """The summary that `write_results` wrote."""
     return read_json(paths.SUMMARY, Results)

@@ -2,9 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
+
+# random: the trials take turns over the same rows. groups and periods: each row is tested in one trial at most.
+# fixed: one fitted model on one test set.
+Design = Literal["random", "groups", "periods", "fixed"]
+
+
+class Layout(Protocol):
+    """All that a splitter sees of some rows."""
+
+    @property
+    def labels(self) -> np.ndarray: ...
+
+    @property
+    def groups(self) -> np.ndarray | None: ...
+
+    @property
+    def times(self) -> np.ndarray | None: ...
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
-"""Which rows are held out: by each trial, and by each inner fold of its training rows.
+"""Random splits that take turns, so that every row is tested equally often.
 
-A unit is a set of rows that must stay together, such as one subject's or the copies of one row. `groups`
-numbers them per row, or is None where every row stands alone.
+A group goes to one side whole. Without groups, every row is a group of its own.
 """
 
 import math
@@ -11,33 +10,68 @@ from fractions import Fraction
 import numpy as np
 
 from heldout.base.errors import HeldoutError
+from heldout.config import Split
+from heldout.resampling.splitters.partition import Design, Layout, Partition
+
+DESIGN: Design = "random"
+_MOST_QUEUE_JUMPERS = 10  # single rows that may go before a small group, to keep the sizes exact
+
+
+def trials(layout: Layout, split: Split) -> Iterator[Partition]:
+    """A partition for each of `split.trials`."""
+    tests = draw_splits(layout.labels, layout.groups, split.trials, split.test_fraction, split.stratify, split.seed)
+    return (Partition(len(layout.labels), test) for test in tests)
+
+
+def folds(layout: Layout, count: int, rng: np.random.Generator) -> list[Partition]:
+    """Shuffle the groups of each class, and deal them to the folds in turn."""
+    group_of_row, home = _homes(layout.labels, layout.groups)
+    if len(home) < 2:
+        raise HeldoutError("the training rows are all one group, which leaves none to tune on. Remove `tune`.")
+    shuffle = rng.permutation(len(home))
+    fold_of_group = np.empty(len(home), dtype=np.int16)
+    fold_of_group[shuffle[np.argsort(home[shuffle], kind="stable")]] = np.arange(len(home)) % count
+    fold_of_row = fold_of_group[group_of_row]
+    return [Partition(len(fold_of_row), np.flatnonzero(fold_of_row == fold)) for fold in range(min(count, len(home)))]
 
 
 def draw_splits(
     labels: np.ndarray, groups: np.ndarray | None, trials: int, test_fraction: float, stratify: bool, seed: int
 ) -> Iterator[np.ndarray]:
-    """Yield each trial's test rows, in order. A trial does not depend on how many others there are.
+    """Yield each trial's test rows, in order. A trial does not depend on how many come after it.
 
-    Of a class's m rows, ceil((1 - test_fraction) m) train, or as near to that as whole groups allow.
+    Of a class's m rows, ceil((1 - test_fraction) m) train, or as near to that as whole groups allow. The test
+    rows are drawn from those that were tested least so far.
     """
+    fraction = Fraction(str(test_fraction))
     strata = labels if stratify else np.zeros_like(labels)
     class_sizes = np.bincount(strata)
-    targets = np.array([math.floor(Fraction(str(test_fraction)) * int(size)) for size in class_sizes])
     group_of_row, home = _homes(strata, groups)
     # Rare classes choose first, and a commoner one then makes up what their groups did not bring along.
     order = np.argsort(class_sizes, kind="stable")
-    members = [(home == c).nonzero()[0] for c in order]
-    groups_of_class = [group_of_row[strata == c] for c in order]
-    sizes = [np.bincount(own, minlength=len(home))[m] for own, m in zip(groups_of_class, members, strict=True)]
+    targets = [math.floor(fraction * int(class_sizes[label])) for label in order]
+    members = [np.flatnonzero(home == label) for label in order]
+    groups_of_class = [group_of_row[strata == label] for label in order]
+    home_rows = np.bincount(group_of_row[strata == home[group_of_row]])
+    turns = np.zeros(len(home), dtype=np.min_scalar_type(trials))
 
     for trial in range(trials):
         rng = np.random.default_rng([seed, trial])
         held = np.zeros(len(home), dtype=bool)
-        for target, own, candidates, size in zip(targets[order], groups_of_class, members, sizes, strict=True):
-            shuffle = rng.permutation(len(candidates))
-            taken = np.count_nonzero(held[own])
-            held[candidates[shuffle[_fill(size[shuffle], target - taken, must_take=not taken)]]] = True
-        test = held[group_of_row].nonzero()[0]
+        for target, own, candidates in zip(targets, groups_of_class, members, strict=True):
+            if not target or not len(candidates):
+                continue
+            queue = rng.permutation(candidates)
+            queue = queue[np.argsort(turns[queue], kind="stable")]
+            taken = int(np.count_nonzero(held[own]))
+            # A class must keep some training rows, which another class's groups may hold.
+            if np.count_nonzero(~held[own]) == home_rows[queue].sum():
+                queue = queue[:-1]
+            if len(queue):
+                is_overdue = int(turns[queue[0]]) < math.floor(fraction * (trial + 1))
+                held[queue[_fill(home_rows[queue], target - taken, must_take=is_overdue or not taken)]] = True
+        turns += held
+        test = np.flatnonzero(held[group_of_row])
         if not len(test):
             raise HeldoutError(
                 f"split.test_fraction of {test_fraction} leaves no test rows among {len(labels):,} rows"
@@ -48,32 +82,28 @@ def draw_splits(
 
 
 def _fill(sizes: np.ndarray, target: int, must_take: bool) -> np.ndarray:
-    """Choose leading groups whose sizes add up as near to `target` as can be, but never all of them."""
-    if target <= 0 or len(sizes) < 2:
-        return np.zeros(0, dtype=np.intp)
-    reached = np.append(0, sizes[:-1].cumsum())
-    count = int(reached.searchsorted(target, side="right")) - 1
-    short = target - reached[count]
-    singles = count + (sizes[count:-1] == 1).nonzero()[0]
-    if len(singles) >= short and 2 * np.count_nonzero(sizes == 1) > sizes.sum():
-        return np.append(np.arange(count), singles[:short])
-    one_more = count < len(sizes) - 1 and (2 * short > sizes[count] or (must_take and count == 0))
-    return np.arange(count + one_more)
+    """Choose from the front of a queue of groups, so that their sizes add up as near to `target` as can be.
 
-
-def draw_folds(labels: np.ndarray, groups: np.ndarray | None, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Each row's fold: the groups of each class are shuffled, and dealt to the folds in turn."""
-    group_of_row, home = _homes(labels, groups)
-    if len(home) < 2:
-        raise HeldoutError("the training rows are all one group, which leaves none to tune on. Remove `tune`.")
-    shuffle = rng.permutation(len(home))
-    fold_of_group = np.empty(len(home), dtype=np.int16)
-    fold_of_group[shuffle[np.argsort(home[shuffle], kind="stable")]] = np.arange(len(home)) % folds
-    return fold_of_group[group_of_row]
+    `must_take` takes the first whatever its size, or else a large group would be passed over for good.
+    """
+    if target < sizes[0] and must_take:
+        return np.arange(1)
+    if target <= 0:
+        return np.arange(0)
+    reached = np.append(0, sizes.cumsum())
+    fitting = int(reached.searchsorted(target, side="right")) - 1
+    short = target - reached[fitting]
+    if not short or fitting == len(sizes):
+        return np.arange(fitting)
+    singles = fitting + np.flatnonzero(sizes[fitting:] == 1)
+    mostly_single_rows = 2 * np.count_nonzero(sizes == 1) > sizes.sum()
+    if mostly_single_rows and short <= min(len(singles), _MOST_QUEUE_JUMPERS):
+        return np.append(np.arange(fitting), singles[:short])
+    return np.arange(fitting + (2 * short > sizes[fitting]))
 
 
 def _homes(labels: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's unit, numbered without gaps, and each unit's class: the rarest among its rows."""
+    """Each row's group, numbered without gaps, and each group's class: the rarest among its rows."""
     if groups is None:
         return np.arange(len(labels)), labels
     group_of_row = ((np.bincount(groups) > 0).cumsum() - 1)[groups]

@@ -1,0 +1,76 @@
+"""Sentences on whether the leader's score carries over: to external rows, to later periods, and to every subgroup."""
+
+import itertools
+import math
+
+from heldout.evaluation.intervals import Estimate
+from heldout.evaluation.metrics import METRICS
+from heldout.evaluation.results import Results
+
+_FEW_PERIODS = 3
+
+
+def on_external(study: Results, leader: str) -> list[str]:
+    """Whether the leader, chosen without the external table, scores there what the study led one to expect."""
+    assert study.external is not None
+    metric = METRICS[study.metric]
+    here, there = (side.results[leader].estimates[study.metric] for side in (study, study.external))
+    if there.value is None or here.value is None:
+        return [f"The external rows leave {metric.title} undefined: they hold one class only."]
+    luck = 0 if study.corrected is None else metric.direction * (here.value - study.corrected)
+    gain, least, most = (figure + luck for figure in _gain(here, there, metric.direction))
+    if most < 0:
+        outcome = f"its score did not hold, and is {-gain:.3f} worse than expected"
+    elif gain >= -study.rope:
+        outcome = "its score held" + (
+            f", though a loss of up to {-least:.3f} is not ruled out" if least < -study.rope else ""
+        )
+    else:
+        outcome = f"that is {-gain:.3f} worse than expected, within chance, so these rows cannot tell whether it held"
+    return [f"On the {study.external.rows:,} external rows, {leader} has {metric.title} {there:.3f}: {outcome}."]
+
+
+def on_periods(study: Results, leader: str) -> list[str]:
+    """How the trials ran along time, and whether the leader's score changed from the first period to the last."""
+    if study.design != "periods":
+        return []
+    metric = METRICS[study.metric]
+    sentences = [f"Each trial trained on earlier rows and tested on a later period, {study.trials} in all."]
+    if study.trials <= _FEW_PERIODS:
+        sentences.append("So few periods say little about how much the score changes from one to the next.")
+    scores = [own for period in study.periods if (own := period.estimates[leader][study.metric]).value is not None]
+    if len(scores) > 1:
+        _, least, most = _gain(scores[0], scores[-1], metric.direction)
+        if most < 0 or least > 0:
+            sentences.append(
+                f"{leader} got {'worse' if most < 0 else 'better'} over time: {metric.title} {scores[0].value:.3f} in "
+                f"the first period and {scores[-1].value:.3f} in the last. Expect the next to be nearer the last."
+            )
+    return sentences
+
+
+def on_subgroups(study: Results, leader: str) -> list[str]:
+    """For each column, the leader's best and worst level, if their intervals do not even overlap."""
+    metric, sentences = METRICS[study.metric], []
+    for column, subgroups in itertools.groupby(study.subgroups, key=lambda subgroup: subgroup.column):
+        scores = {subgroup.level: subgroup.estimates[leader][study.metric] for subgroup in subgroups}
+        lows = {level: own.low for level, own in scores.items() if own.low is not None}
+        highs = {level: own.high for level, own in scores.items() if own.high is not None}
+        if lows and max(lows.values()) > min(highs.values()):
+            top, bottom = max(lows, key=lows.__getitem__), min(highs, key=highs.__getitem__)
+            sentences.append(
+                f"The {metric.title} of {leader} differs by {column}: {scores[top].value:.3f} for {top} and "
+                f"{scores[bottom].value:.3f} for {bottom}."
+            )
+    return sentences
+
+
+def _gain(before: Estimate, after: Estimate, direction: int) -> tuple[float, float, float]:
+    """The change for the better between two independent estimates, with its interval (Newcombe's square and add)."""
+    (old, old_low, old_high), (new, new_low, new_high) = (
+        (side.value or 0, side.low or 0, side.high or 0) for side in (before, after)
+    )
+    change = new - old
+    ends = change - math.hypot(new - new_low, old_high - old), change + math.hypot(new_high - new, old - old_low)
+    least, most = sorted(direction * end for end in ends)
+    return direction * change, least, most
