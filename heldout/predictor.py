@@ -1,5 +1,6 @@
 """A classifier fitted on all of a study's rows, together with how its table was read."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,13 @@ from heldout.base.stored import stored_as
 from heldout.config import Params
 from heldout.models.fitting import Fitted
 from heldout.models.predictions import Predictions
-from heldout.readers.formats import grid_from_frame
+from heldout.readers.frame import read_frame
 from heldout.readers.names import matches
 from heldout.resampling.job import Job
 from heldout.store.exports import load_export, save_export
-from heldout.table.levels import as_number, level_key
+from heldout.table.labels import class_values
 from heldout.table.new_rows import read_new_rows
+from heldout.table.ranges import find_broken_columns, measure_ranges
 from heldout.table.typed import Schema, Table
 
 _LOST_BY_PANDAS = {"NA", "None"}
@@ -29,23 +31,21 @@ class Predictor:
     """Predicts for a pandas DataFrame with the study's columns, as they stand in the file.
 
     Columns are matched by name, zeros are marked and categories coded as in the study, and other columns are
-    ignored.
+    ignored. A column that is empty, or far off the study's range, is named in a warning.
     """
 
     schema: Schema
     fitted: Fitted
     threshold: float | str
+    ranges: np.ndarray | None = None  # of the study's features
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels, as numbers if all are. Of two, the second is the positive class."""
-        numbers = [as_number(level_key(name)) for name in self.schema.classes]
-        if None in numbers:
-            return np.array(self.schema.classes, dtype=object)
-        values = np.array(numbers)
-        return values.astype(int) if (values == values.round()).all() else values
+        return class_values(self.schema.classes)
 
     def predict(self, frame: Any) -> np.ndarray:
+        """Each row's label, one of `classes_`."""
         return self.classes_[self._answers_for(frame).predicted]
 
     def predict_proba(self, frame: Any) -> np.ndarray:
@@ -61,10 +61,11 @@ class Predictor:
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predictions(self, values: np.ndarray) -> Predictions:
+        """Predict for rows that are already coded as the study's table."""
         return self.fitted.predictions(values).at_threshold(self.threshold)
 
     def _answers_for(self, frame: Any) -> Predictions:
-        values = read_new_rows(grid_from_frame(frame), self.schema)
+        values = read_new_rows(read_frame(frame), self.schema)
         for feature in self.schema.features:
             lost = _LOST_BY_PANDAS.intersection(feature.levels)
             if lost and frame.iloc[:, matches([*map(str, frame)], feature.name)].isna().any(axis=None):
@@ -72,6 +73,8 @@ class Predictor:
                     f"{feature.name} has NaN, which is also what pandas makes of its level {min(lost)!r}. "
                     "Read the file with keep_default_na=False, and write a real gap as ''."
                 )
+        if broken := find_broken_columns(values, self.schema, self.ranges):
+            warnings.warn(f"These predictions are in doubt. {' '.join(broken)}", stacklevel=3)
         return self.predictions(values)
 
     def save(self, path: str | Path) -> list[str]:
@@ -83,8 +86,8 @@ def fit_predictor(name: str, table: Table, params: Params) -> tuple[Predictor, l
     """A classifier of the study fitted on all of the prepared table's rows, and the warnings that it gave."""
     job = Job.of(name, table, params)
     with naming(f"classifiers.{name}"):
-        fitted, warnings = job.fit_on_all_rows()
-    return Predictor(job.rows.schema, fitted, params.score.threshold), warnings
+        fitted, warned = job.fit_on_all_rows()
+    return Predictor(job.rows.schema, fitted, params.score.threshold, measure_ranges(job.rows.values)), warned
 
 
 def load(path: str | Path, trusted: Sequence[str] = ()) -> Predictor:

@@ -1,5 +1,6 @@
 """`heldout predict` and `heldout export`: fit one classifier on all of the study's rows, and use it."""
 
+import os
 import sys
 import zipfile
 from pathlib import Path
@@ -9,41 +10,55 @@ from heldout.base.rounding import DECIMALS
 from heldout.commands.workspace import open_study
 from heldout.config import Params
 from heldout.predictor import Predictor, fit_predictor
+from heldout.readers.typed import as_text
 from heldout.sources.fetch import read_file
 from heldout.store.files import csv_text
 from heldout.table.inputs import table_for
-from heldout.table.levels import as_text
 from heldout.table.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
+from heldout.table.ranges import find_broken_columns
 from heldout.table.typed import Table
 
 
 def predict(name: str | None, file: Path) -> None:
+    """Write predictions for a file's rows to standard output, and nothing else."""
+    # Libraries log from C, past sys.stdout and as late as the process's end, so the descriptor itself is diverted.
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1), "wb") as output:
+        os.dup2(2, 1)
+        output.write(predictions_csv(name, file).encode())
+
+
+def predictions_csv(name: str | None, file: Path) -> str:
+    """The rows' ids and predictions. What there is to say of them goes to standard error."""
     params, name, table = open_study(name)
     schema = table_for(name, table, params).schema
     # Read the new rows first, so that a fault in them does not wait for the fit.
-    grid = read_new_file(read_file(file), str(file), schema, params.data)
-    values = read_new_rows(grid, schema)
-    for note in grid.notes:
-        print(note, file=sys.stderr)
-    for feature, levels in unseen_levels(grid, schema).items():
-        print(f"The study never saw {listing(map(repr, levels), 5)} in {feature}: treated as missing.", file=sys.stderr)
-    predictions = _fit(params, name, table).predictions(values)
+    cells = read_new_file(read_file(file), str(file), schema, params.data)
+    values = read_new_rows(cells, schema)
+    predictor = _fit(params, name, table)
+    predictions = predictor.predictions(values)
+    notes = cells.notes + [
+        f"The study never saw {listing(map(repr, levels), 5)} in {feature}: treated as missing."
+        for feature, levels in unseen_levels(cells, schema).items()
+    ]
 
-    classes = table.schema.classes
-    columns = {"predicted": [classes[label] for label in predictions.predicted.tolist()]}
-    if len(classes) == 2:
+    columns = {"predicted": [schema.classes[label] for label in predictions.predicted.tolist()]}
+    if len(schema.classes) == 2:
         heading = "probability" if predictions.are_log_odds else "margin"
         figures = predictions.probabilities if predictions.are_log_odds else predictions.scores
         columns[heading] = [f"{figure:.{DECIMALS}f}" for figure in figures[:, 0].tolist()]
-        print(f"The {heading} is that of {classes[1]}.", file=sys.stderr)
-    ids = id_columns(grid, schema)
-    header = [f"input {title}" if (title := grid.title(j)) in columns else title for j in ids]
-    cells = [as_text(grid.columns[j]).to_pylist() for j in ids]
-    text = csv_text([*header, *columns], zip(*cells, *columns.values(), strict=True))
-    sys.stdout.buffer.write(text.encode())
+        notes.append(f"The {heading} is that of {schema.classes[1]}.")
+    notes += [f"warning: {broken}" for broken in find_broken_columns(values, schema, predictor.ranges)]
+    for note in notes:
+        print(note, file=sys.stderr)
+    ids = id_columns(cells, schema)
+    header = [f"input {title}" if (title := cells.title(j)) in columns else title for j in ids]
+    id_cells = [as_text(cells.columns[j]).to_pylist() for j in ids]
+    return csv_text([*header, *columns], zip(*id_cells, *columns.values(), strict=True))
 
 
 def export(name: str | None, file: Path) -> None:
+    """Save a classifier, fitted on all rows, for `heldout.predictor.load`."""
     if file.suffix != ".skops" or (file.exists() and not zipfile.is_zipfile(file)):
         raise HeldoutError(
             f"{file} must be a new file or an earlier export, with a name that ends in .skops. "

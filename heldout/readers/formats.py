@@ -1,60 +1,79 @@
-"""From a file's bytes to its cells. The content tells the format, never the file's name."""
+"""From a source to its cells. The content tells the format, never the file's name."""
 
-import bz2
-import gzip
-import io
 import re
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from heldout.base import limits
-from heldout.base.columnar import text_to_arrow
 from heldout.base.errors import HeldoutError
-from heldout.readers.cells import Cells, Hints, check_size
+from heldout.readers.arff import read_arff
+from heldout.readers.cells import Cells, Hints
 from heldout.readers.delimited import read_delimited
-from heldout.readers.names import tidy
+from heldout.readers.frame import read_frame
+from heldout.readers.packed import unpacked
+from heldout.readers.parquet import read_parquet
+from heldout.readers.records import read_json
+from heldout.readers.text import decode
 from heldout.readers.trimming import trimmed
-from heldout.table.levels import as_text
 
-_ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
+_STATISTICAL = {
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0": ("a Stata file", "dta"),
+    rb"\$FL[23]": ("an SPSS file", "sav"),
+    rb"\0{12}\xc2\xea\x81\x60": ("a SAS file", "sas7bdat"),
+    rb"HEADER RECORD\*{7}LIB": ("a SAS transport file", "xport"),
+}
+_ARFF = re.compile(r"(\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
+_JSON = re.compile(r'\s*+(\{\s*+["}]|\[\s*+[\[\]{])')
+_WEB_PAGE = re.compile(r"\s*+<(!doctype|html|head|body|\?xml|!--)", re.IGNORECASE)
 
 
-def read_grid(data: bytes, hints: Hints) -> Cells:
-    if data.startswith(b"\x1f\x8b") or re.match(rb"BZh\d1AY", data):
-        with _opening(hints.source, "a compressed file"):
-            data = _unpack(data, hints.source)
+def read_cells(source: Any, hints: Hints) -> Cells:
+    """`source` is a file's bytes or a DataFrame."""
+    if not isinstance(source, bytes):
+        return read_frame(source, hints.source)
+    with _opening(hints.source, "a workbook or zip archive" if source.startswith(b"PK") else "a compressed file"):
+        data = unpacked(source, hints.source)
+    cells = _read_binary(data, hints)
+    if cells is None:
+        text, notes = decode(data, hints)
+        cells = _read_text(text.removesuffix("\x1a"), hints)
+        cells = replace(cells, notes=notes + cells.notes)
+    if not len(cells):
+        raise HeldoutError(f"{cells.source} has no rows of data. Check that it is the right file.")
+    return cells
+
+
+def _read_binary(data: bytes, hints: Hints) -> Cells | None:
     if data.startswith((b"PAR1\x15", b"PAR1\x00")):
         with _opening(hints.source, "Parquet"):
-            grid = _read_parquet(data, hints.source)
-    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return read_parquet(data, hints)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from heldout.readers.workbook import read_workbook
 
         with _opening(hints.source, "a workbook"):
-            grid = read_workbook(data, hints)
-    elif _ARFF.match(data):
+            return trimmed(read_workbook(data, hints))
+    for signature, (title, form) in _STATISTICAL.items():
+        if re.match(signature, data):
+            from heldout.readers.statistical import read_statistical
+
+            with _opening(hints.source, title):
+                return read_statistical(data, hints, form)
+    return None
+
+
+def _read_text(text: str, hints: Hints) -> Cells:
+    if _ARFF.match(text):
         with _opening(hints.source, "ARFF"):
-            grid = _read_arff(data, hints.source)
-    else:
-        grid = read_delimited(data, hints)
-    return trimmed(grid)
-
-
-def grid_from_frame(frame: Any) -> Cells:
-    """A pandas DataFrame's cells. Its index counts as columns where it has names."""
-    if not hasattr(frame, "iloc") or frame.ndim != 2 or not frame.size:
-        raise HeldoutError("pass a pandas DataFrame with the study's columns and at least one row, such as frame[:1].")
-    if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
-        frame = frame.reset_index()
-    columns = [
-        pa.array(column if column.dtype.kind in "iuf" else column.astype("string")) for _, column in frame.items()
-    ]
-    return _typed_grid("the DataFrame", map(str, frame.columns), columns)
+            return read_arff(text, hints)
+    if _JSON.match(text):
+        with _opening(hints.source, "JSON"):
+            return read_json(text, hints)
+    if _WEB_PAGE.match(text):
+        raise HeldoutError(f"{hints.source} is a web page, not a table. Use the address of the raw file, or save that.")
+    if text.count("\0", 0, 1000) > len(text[:1000]) / 10:
+        raise HeldoutError(f"{hints.source} is not a table that heldout reads. Save it as CSV UTF-8, xlsx or Parquet.")
+    return trimmed(read_delimited(text, hints))
 
 
 @contextmanager
@@ -67,51 +86,3 @@ def _opening(source: str, form: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())[:200].rstrip(".")
         raise HeldoutError(f"{source} could not be read as {form} ({cause}). Save or download it again.") from None
-
-
-def _unpack(data: bytes, source: str) -> bytes:
-    """Unpack by way of the disk, so that a file past the limit never fills the memory."""
-    opener: Any = bz2.open if data.startswith(b"BZh") else gzip.open
-    with opener(io.BytesIO(data)) as packed, tempfile.TemporaryFile() as unpacked:
-        while chunk := packed.read(2**22):
-            limits.UNPACKED_BYTES.check(unpacked.tell() + len(chunk), source)
-            unpacked.write(chunk)
-        unpacked.seek(0)
-        return unpacked.read()
-
-
-def _read_parquet(data: bytes, source: str) -> Cells:
-    file = pq.ParquetFile(pa.BufferReader(data))
-    about = file.metadata
-    check_size(about.num_rows, about.num_columns, source)
-    limits.UNPACKED_BYTES.check(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), source)
-    table = file.read(use_threads=False)
-    return _typed_grid(source, table.column_names, table.columns)
-
-
-def _read_arff(data: bytes, source: str) -> Cells:
-    import arff
-
-    limits.ROWS.check(data.count(b"\n"), source)
-    content = arff.load(io.StringIO(data.decode("utf-8-sig"), newline=None), return_type=arff.DENSE_GEN)
-    check_size(data.count(b"\n") - len(content["attributes"]), len(content["attributes"]), source)
-    rows = list(content["data"])
-    columns = []
-    for j, (_, kind) in enumerate(content["attributes"]):
-        cells = text_to_arrow("" if row[j] is None else str(row[j]) for row in rows)
-        columns.append(cells.dictionary_encode() if isinstance(kind, list) else cells)
-    return replace(_typed_grid(source, (name for name, _ in content["attributes"]), columns), separator=",")
-
-
-def _typed_grid(source: str, names: Iterable[str], columns: Iterable[Any]) -> Cells:
-    """Keep numbers and declared categories as they are, and turn every other type into text."""
-    kept = []
-    for column in columns:
-        column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
-        kind = column.type
-        if pa.types.is_nested(kind) or "binary" in str(kind) or isinstance(kind, pa.BaseExtensionType):
-            column = text_to_arrow([""] * len(column))
-        elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_dictionary(kind)):
-            column = as_text(column)
-        kept.append(column)
-    return Cells(source, [tidy(name) for name in names], kept)

@@ -11,22 +11,27 @@ from heldout.readers.names import fold, tidy
 from heldout.readers.spelling import NUMBER_GAPS, is_number
 
 _JUDGED_ROWS = 30
+_FEWEST_JUDGED = 10
 
 Row = list[str]
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where the data start, and what the columns are called."""
+
     first: int  # the index of the first row of data
     names: list[str]  # one per column, empty where there is none
     notes: list[str]
 
 
 def is_comment(row: Row) -> bool:
+    """Whether a row starts with #, other than as a spreadsheet's error does."""
     return bool(row) and row[0].lstrip().startswith("#") and row[0].strip().lower() not in NUMBER_GAPS
 
 
 def commonest_width(rows: list[Row]) -> int:
+    """The number of cells that most rows have."""
     counts = Counter(map(len, rows))
     return max(counts, key=lambda width: (counts[width], width))
 
@@ -64,47 +69,91 @@ class _Body:
 
 
 def find_layout(sample: list[Row], hints: Hints) -> Layout:
+    """Judge a file's first rows."""
     rows = [[cell.strip() for cell in row] for row in sample]
     if not any(map(any, rows)):
         raise HeldoutError(f"{hints.source} is empty. Check that it is the right file.")
     body = _Body(rows)
     rows = [row[1:] if row[:1] == ["#"] and len(row) == body.width + 1 else row for row in rows]
 
-    # The rows that could be the header, down to the first that looks like data.
-    tops = []
+    starts = _possible_starts(rows, body)
+    top, has_header = _header_by_names(rows, starts, body, hints), True
+    if top is None:
+        top, has_header = _top_by_shape(rows, starts, body, hints)
+    skipped = sum(map(any, rows[:top]))
+    notes = [f"Skipped {skipped} line{'s' * (skipped > 1)} above the table."] if skipped else []
+    if not has_header:
+        return Layout(top, [""] * body.width, notes)
+
+    names, first = _names(rows[top], body, hints), top + 1
+    while first <= top + 2 and _continues_header(rows, first, body):
+        names = _with_second_header(names, rows[first]) if first == top + 1 else names
+        first += 1
+    if first > top + 1:
+        notes.append(f"The table has a second header: read its first {first - top} rows as names, not as data.")
+    return Layout(first, names, notes)
+
+
+def _possible_starts(rows: list[Row], body: _Body) -> list[int]:
+    """The rows that could be the header, down to the first that looks like data."""
+    starts = []
     for index, row in enumerate(rows):
         if body.could_start(row):
-            tops.append(index)
+            starts.append(index)
             if _filled(row) >= body.typical and not body.above_numbers(row)[0] and not is_comment(row):
                 break
+    return starts
 
+
+def _header_by_names(rows: list[Row], starts: list[int], body: _Body, hints: Hints) -> int | None:
+    """The row with most of the names that are expected, if any has one."""
     wanted = {fold(name) for name in hints.names if not name.isdecimal()} if hints.header is not False else set()
 
     def known_names(index: int) -> int:
         cells = enumerate(_unmarked(rows[index]))
         return sum(fold(cell) in wanted and not _recurs(rows, index, j) for j, cell in cells if cell)
 
-    top = max(reversed(tops), key=known_names, default=0)
-    if wanted and known_names(top):
-        has_header = True
-    else:
-        for index in range(tops[0] if tops else 0):
-            if known_names(index) and _filled(rows[index]) > 1 and not is_comment(rows[index]):
+    top = max(reversed(starts), key=known_names, default=0)
+    if known_names(top):
+        return top
+    for index in range(starts[0] if starts else 0):
+        if known_names(index) and _filled(rows[index]) > 1 and not is_comment(rows[index]):
+            # A survey's header is mostly empty where one question spans many columns.
+            if len(rows[index]) != body.width:
                 raise _wrong_width(rows[index], body, hints)
-        # A commented row is the header only if it is the last thing above the data and reads like one.
-        plain = [index for index in tops if not is_comment(rows[index])] or tops or [0]
-        top = next((index for index in plain if _filled(rows[index]) >= body.typical - 1), plain[0])
-        if top - 1 in tops and body.above_numbers(rows[top - 1])[0] > 1 and not body.above_numbers(rows[top])[0]:
-            top -= 1
-        has_header = _is_header(rows, top, body, hints) if hints.header is None else hints.header
-        if not has_header:
-            top = plain[0]
+            return index
+    return None
 
-    skipped = sum(map(any, rows[:top]))
-    notes = [f"Skipped {skipped} line{'s' * (skipped > 1)} above the table."] if skipped else []
-    if not has_header:
-        return Layout(top, [""] * body.width, notes)
-    return Layout(top + 1, _names(rows[top], body, hints), notes)
+
+def _top_by_shape(rows: list[Row], starts: list[int], body: _Body, hints: Hints) -> tuple[int, bool]:
+    """The table's first row, and whether it is a header."""
+    plain = [index for index in starts if not is_comment(rows[index])] or starts or [0]
+    top = next((index for index in plain if _filled(rows[index]) >= body.typical - 1), plain[0])
+    # A commented row is the header only if it is the last thing above the data and reads like one.
+    if top - 1 in starts and body.above_numbers(rows[top - 1])[0] > 1 and not body.above_numbers(rows[top])[0]:
+        top -= 1
+    has_header = _is_header(rows, top, body, hints) if hints.header is None else hints.header
+    return (top if has_header else plain[0]), has_header
+
+
+def _continues_header(rows: list[Row], index: int, body: _Body) -> bool:
+    """Whether a row holds a survey's answer options, or units: words where they cannot be data, and nothing else."""
+    if len(rows) < index + _FEWEST_JUDGED or len(rows[index]) != body.width:
+        return False
+    filled = [j for j, cell in enumerate(rows[index]) if cell.lower() not in NUMBER_GAPS]
+    if len(filled) < 2 or any(is_number(rows[index][j]) or _recurs(rows, index, j) for j in filled):
+        return False
+    few_valued = [j for j in filled if len({row[j] for row in body.rows}) <= max(2, len(body.rows) / 3)]
+    return len({*few_valued, *body.numeric}.intersection(filled)) >= 2
+
+
+def _with_second_header(names: list[str], second: Row) -> list[str]:
+    """A name that spans several columns gets each one's own word from the row below."""
+    joined, spanning = [], ""
+    for name, following, own in zip(names, [*names[1:], "end"], map(tidy, second), strict=True):
+        spanning = name or spanning
+        joined.append(name if (name and following) or not own else f"{spanning}: {own}".removeprefix(": "))
+    return joined
 
 
 def _is_header(rows: list[Row], top: int, body: _Body, hints: Hints) -> bool:

@@ -18,6 +18,7 @@ def fold(name: str) -> str:
 
 
 def title(names: Sequence[str], column: int) -> str:
+    """A column's name, or its position where it has none."""
     return names[column] or f"column {column + 1}"
 
 

@@ -10,9 +10,9 @@ def _number(decimal: str, thousands: str) -> str:
 
 # By decimal mark. Some cells, such as 1,234, fit both.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
-_CURRENCY = "[$€£¥₹]"
+CURRENCY = "[$€£¥₹]"
 # A number with its unit: $12, 12%, 12 kg.
-WITH_UNIT = re.compile(rf"[+-]?({_CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({_CURRENCY}|%|[^\W\d][\w/]{{0,7}}|°[CF]?)?")
+WITH_UNIT = re.compile(rf"[+-]?({CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({CURRENCY}|%|[^\W\d][\w/]{{0,7}}|°[CF]?)?")
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = (
@@ -41,4 +41,5 @@ _ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell could be a number, with either decimal mark."""
     return _ANY_NUMBER.match(cell.replace("\u2212", "-").replace("\xa0", " ").strip("%$€£ ")) is not None

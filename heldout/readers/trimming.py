@@ -1,4 +1,4 @@
-"""Take off a grid what is not data: empty margins, rows of totals, and headers among the rows."""
+"""Take away what is not data: empty margins, rows of totals, and headers among the rows."""
 
 import re
 from dataclasses import replace
@@ -8,43 +8,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout.base.columnar import text_to_arrow, to_flags
-from heldout.base.errors import HeldoutError
 from heldout.readers.cells import Cells
 
 _SUMMARY = re.compile(r"((grand )?totals?|sum|averages?|avg|mean|median|min|max|sd|stdev|count):?", re.IGNORECASE)
 
 
-def trimmed(grid: Cells) -> Cells:
-    width = len(grid.columns)
-    while width > 1 and not grid.names[width - 1] and _is_blank(grid.columns[width - 1]).all():
+def trimmed(cells: Cells) -> Cells:
+    """The cells of a table that was laid out for people to read, with a note on whatever was skipped."""
+    width = len(cells.columns)
+    while width > 1 and not cells.names[width - 1] and _is_blank(cells.columns[width - 1]).all():
         width -= 1
-    grid = replace(grid, names=grid.names[:width], columns=grid.columns[:width])
+    cells = replace(cells, names=cells.names[:width], columns=cells.columns[:width])
 
-    notes, repeats = list(grid.notes), _repeated_headers(grid)
+    notes, repeats = list(cells.notes), _repeated_headers(cells)
     if repeats.any():
-        notes.append(f"Skipped the header where it repeats, first on {grid.locate(int(repeats.argmax()))}.")
-    filled = (~empty_rows(grid) & ~repeats).nonzero()[0]
-    while len(filled) > 1 and _is_summary(grid.columns[0], int(filled[-1])):
-        notes.append(f"Skipped the row {grid.columns[0][int(filled[-1])].as_py()!r} below the table.")
+        notes.append(f"Skipped the header where it repeats, first on {cells.locate(int(repeats.argmax()))}.")
+    filled = (~empty_rows(cells) & ~repeats).nonzero()[0]
+    while len(filled) > 1 and _is_summary(cells.columns[0], int(filled[-1])):
+        notes.append(f"Skipped the row {cells.columns[0][int(filled[-1])].as_py()!r} below the table.")
         filled = filled[:-1]
-    if not len(filled):
-        raise HeldoutError(f"{grid.source} has no rows of data. Check that it is the right file.")
-    return replace(grid, notes=notes).take((~repeats[: filled[-1] + 1]).nonzero()[0])
+    end = filled[-1] + 1 if len(filled) else 0
+    return replace(cells, notes=notes).take((~repeats[:end]).nonzero()[0])
 
 
-def empty_rows(grid: Cells) -> np.ndarray:
+def empty_rows(cells: Cells) -> np.ndarray:
     """Flag the rows in which no cell holds anything."""
-    empty = np.ones(len(grid), dtype=bool)
-    for column in grid.columns:
+    empty = np.ones(len(cells), dtype=bool)
+    for column in cells.columns:
         if empty.any():
             empty &= _is_blank(column)
     return empty
 
 
-def _repeated_headers(grid: Cells) -> np.ndarray:
+def _repeated_headers(cells: Cells) -> np.ndarray:
     """As when two exports are joined end to end."""
-    repeats = np.full(len(grid), sum(map(bool, grid.names)) > 1)
-    for name, column in zip(grid.names, grid.columns, strict=True):
+    repeats = np.full(len(cells), sum(map(bool, cells.names)) > 1)
+    for name, column in zip(cells.names, cells.columns, strict=True):
         if repeats.any():
             repeats &= _equals(column, name)
     return repeats
@@ -56,7 +55,7 @@ def _is_summary(first_column: pa.Array, row: int) -> bool:
 
 
 def _is_blank(column: pa.Array) -> np.ndarray:
-    return _equals(column, "")
+    return _equals(column, "") | to_flags(column.is_null())
 
 
 def _equals(column: pa.Array, text: str) -> np.ndarray:

@@ -1,57 +1,58 @@
 """Read one sheet of a workbook."""
 
 import io
-import re
-import zipfile
+from typing import Any
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from heldout.base import limits
-from heldout.base.columnar import text_to_arrow
 from heldout.base.errors import HeldoutError, suggest
 from heldout.readers.cells import Cells, Hints, check_size
 from heldout.readers.layout import find_layout
 from heldout.readers.names import matches
+from heldout.readers.typed import cell_text, column_of
+from heldout.readers.xlsx import check_archive, check_sheet
 
 _SAMPLE_ROWS = 500
 
 
 def read_workbook(data: bytes, hints: Hints) -> Cells:
-    if data.startswith(b"PK"):
-        _check_archive(data, hints.source)
+    """The sheet that `hints` names, or else the first visible one."""
+    if is_archive := data.startswith(b"PK"):
+        check_archive(data, hints.source)
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     name = _choose_sheet(workbook, hints)
-    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    if is_archive:
+        check_sheet(data, name, hints.source)
+    tells_merges = b"opendocument" not in data[:100]
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=tells_merges)
     check_size(sheet.height - 1, sheet.width, hints.source)
-    rows = [list(map(_text, row)) for row in sheet.to_python()]
     others = len(workbook.sheet_names) > 1
     if others and sheet.width < 2 and hints.label is not None:
         raise HeldoutError(f"sheet {name!r} of {hints.source} holds no table. Pick another with `sheet`.")
-    layout = find_layout(rows[:_SAMPLE_ROWS], hints)
+
+    rows: list[list[Any]] = sheet.to_python()
+    if tells_merges:
+        _fill_merged(rows, sheet)
+    layout = find_layout([list(map(cell_text, row)) for row in rows[:_SAMPLE_ROWS]], hints)
     above = (sheet.start or (0, 0))[0] + layout.first
     return Cells(
         f"sheet {name!r} of {hints.source}" if others else hints.source,
         layout.names,
-        [text_to_arrow(row[j] for row in rows[layout.first :]) for j in range(len(layout.names))],
+        [column_of([row[j] for row in rows[layout.first :]]) for j in range(len(layout.names))],
         lambda row: f"row {above + row + 1:,}",
         [f"Read sheet {name!r}" + ("; `sheet` picks another." if others else "."), *layout.notes],
         ",",
     )
 
 
-def _check_archive(data: bytes, source: str) -> None:
-    """Refuse by the stated sizes, before a whole sheet is laid out in memory."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.UNPACKED_BYTES.check(sum(entry.file_size for entry in archive.infolist()), source)
-        if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
-            raise HeldoutError(f"{source} is a zip archive. Unpack it, and use the table inside.")
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as sheet:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
-                if corner:
-                    width = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
-                    limits.CELLS.check(width * int(corner[2]), source)
+def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet) -> None:
+    """Give each row of a merged cell its value. Cells merged across columns are titles, and stay in the first."""
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
+            value = rows[first - top][column - left]
+            for row in rows[first - top : last - top + 1]:
+                row[column - left] = value
 
 
 def _choose_sheet(workbook: CalamineWorkbook, hints: Hints) -> str:
@@ -64,7 +65,3 @@ def _choose_sheet(workbook: CalamineWorkbook, hints: Hints) -> str:
         visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         return (visible or names)[0]
     raise HeldoutError(f"{hints.source} has no sheet {hints.sheet!r}. {suggest(hints.sheet, names)}")
-
-
-def _text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

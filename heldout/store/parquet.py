@@ -16,7 +16,12 @@ _NOTE = b"heldout"
 
 def write_parts(path: Path, parts: Iterable[Mapping[str, np.ndarray]], note: bytes = b"") -> None:
     """Write each part as a row group as it arrives, so that only one is in memory."""
-    tables = (pa.table({name: to_arrow(values) for name, values in part.items()}) for part in parts)
+    write_columns(path, (pa.table({name: to_arrow(values) for name, values in part.items()}) for part in parts), note)
+
+
+def write_columns(path: Path, parts: Iterable[pa.Table], note: bytes = b"") -> None:
+    """As `write_parts`, for columns of any type."""
+    tables = iter(parts)
     first = next(tables)
     schema = first.schema.with_metadata({_NOTE: note})
     with (
@@ -28,6 +33,7 @@ def write_parts(path: Path, parts: Iterable[Mapping[str, np.ndarray]], note: byt
 
 
 def read_parts(path: Path, columns: list[str] | None = None) -> Iterator[dict[str, np.ndarray]]:
+    """Each part's columns, or those of `columns` that the file has."""
     with pq.ParquetFile(path) as file:
         for index in range(file.num_row_groups):
             table = file.read_row_group(index, columns, use_threads=False)
@@ -35,8 +41,10 @@ def read_parts(path: Path, columns: list[str] | None = None) -> Iterator[dict[st
 
 
 def count_parts(path: Path) -> int:
+    """The number of parts that were written."""
     return pq.read_metadata(path).num_row_groups
 
 
 def read_note(path: Path) -> bytes:
+    """The note that the file was written with."""
     return pq.read_schema(path).metadata[_NOTE]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from heldout.base.errors import listing
+
 
 @dataclass(frozen=True)
 class Shift:
@@ -34,11 +36,16 @@ class Card:
         return counts[1] / sum(counts) if len(counts) == 2 else 1 / len(counts)
 
     def describe(self) -> list[str]:
+        """The card as sentences."""
         counts = ", ".join(f"{name} ({count:,})" for name, count in self.class_counts.items())
         event = f" The positive class is {[*self.class_counts][1]}." if len(self.class_counts) == 2 else ""
+        external = f"The external table has {sum(self.external_counts.values()):,} rows."
+        if self.shifts:
+            external += f" Shifted: {listing((f'{shift.feature} ({shift.change})' for shift in self.shifts), 5)}."
         return [
             f"{self.source}: {sum(self.class_counts.values()):,} rows, {self.features:,} features.",
             f"Label {self.label}: {counts}.{event}",
             *self.notes,
+            *([external] if self.external_counts else []),
             *self.findings,
         ]

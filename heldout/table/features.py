@@ -1,126 +1,157 @@
 """Decide what each column is: numbers, categories, or something that a model must not learn from."""
 
-import re
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout.base import limits
-from heldout.readers.spelling import DATE, GAPS
-from heldout.table.levels import as_text, read_levels
-from heldout.table.numbers import NumberReader, matching
+from heldout.readers.columns import matching
+from heldout.readers.typed import as_text
+from heldout.table import identifiers
+from heldout.table.dates import holds_dates, read_dates
+from heldout.table.levels import BLANK, read_levels
+from heldout.table.numbers import NumberReader
+from heldout.table.roles import Roles
 
-_ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid|identifier)|id .*|index|mrn|seqn|row ?names|unnamed 0|index level \d+"
-    r"|patient|participant|subject"
-    r"|(patient|subject|participant|person|user|customer|client|sample|record|row|case|passenger|student|employee)"
-    r" ?(id|no|nr|num|number)"
-)
-# Under such a name, large numbers are a spreadsheet's serial dates, dates such as 20240131, or epoch seconds.
-_DATE_NAME = re.compile(r"(.* )?(?<!to )(date|datetime|timestamp|dob)|date .*")
-_FIRST_SERIAL_DATE = 5000
 _UNNAMED = ("", "X", "...1")  # the last two are what R calls a column without a name
-_FEWEST_COUNTED = 8
+_FEW_LEVELS = 12
 _MANY_LEVELS = 20
 _SAMPLE_CELLS = 200
 
 
 @dataclass(frozen=True)
 class Column:
+    """A feature's values, with what a Feature says of them."""
+
     values: np.ndarray
     levels: tuple[str, ...] = ()
     unit: str = ""
+    date_order: str = ""
+    padded: bool = False  # numbers with leading zeros, taken for codes
 
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A column that is no feature."""
+
+    kind: Literal["id", "counter", "dates", "text", "empty"]
     reason: str  # completes "Left out NAME: "
-    is_id: bool = False
-    repeats: bool = False
+
+    @property
+    def is_id(self) -> bool:
+        """Whether it tells rows apart."""
+        return self.kind in ("id", "counter")
 
 
-def is_id_name(name: str) -> bool:
-    return _ID_NAME.fullmatch(_words(name)) is not None
+COUNTER = LeftOut("counter", "it is a row counter")
+_DATES = LeftOut("dates", "it holds dates or times")
+_EMPTY = LeftOut("empty", "it has no values that are numbers or text")
 
 
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+def read_feature(reader: NumberReader, j: int, roles: Roles, labels: np.ndarray) -> Column | LeftOut:
+    """Column `j` as a feature, or why it is none."""
+    column, name, wanted = reader.cells.columns[j], reader.cells.names[j], roles.is_wanted(j)
+    if j in roles.categorical:
+        return _categories(reader, j)
+    if holds_dates(column):
+        if not wanted:
+            return _DATES
+        days, order = read_dates(reader.cells, j, reader.markers)
+        return Column(days, date_order=order)
+    if j in roles.numeric:
+        return _measurements(reader, j, reader.require(j))
+    if identifiers.is_id_name(name):
+        if _are_kinds(name, column):
+            return _categories(reader, j)
+        if not wanted:
+            numbers = reader.plain(j)
+            is_counter = numbers is not None and identifiers.is_counter(numbers)
+            return COUNTER if is_counter else LeftOut("id", "it is named as an id")
+
+    padded = _is_padded_code(column)
+    numbers = None if padded or identifiers.is_code_name(name) else reader.read(j)
+    if numbers is None:
+        return (None if wanted else _as_text_to_leave_out(name, column, padded)) or _categories(reader, j, padded)
+    if not _varies(numbers) and np.isnan(numbers).any():
+        # One answer or a blank, as a tick box gives. The answer may be a word that means a gap among numbers: None.
+        ticks = _categories(reader, j)
+        return ticks if isinstance(ticks, Column) and BLANK in ticks.levels else _measurements(reader, j, numbers)
+    return (None if wanted else _as_numbers_to_leave_out(reader, j, numbers, labels)) or _measurements(
+        reader, j, numbers
+    )
 
 
-def read_feature(
-    reader: NumberReader, column: int, markers: tuple[str, ...], keep: bool, categorical: bool
-) -> Column | LeftOut:
-    """`keep` and `categorical` say that the user listed the column there; either one keeps it."""
-    grid = reader.grid
-    cells = grid.columns[column]
-    keep = keep or categorical
-    if not keep and is_id_name(grid.names[column]):
-        if (numbers := reader.plain(column)) is not None and _is_counter(numbers):
-            return LeftOut("it is a row counter", is_id=True)
-        distinct, filled = _count_distinct(cells)
-        return LeftOut("it is named as an id", is_id=True, repeats=distinct < filled)
+def _measurements(reader: NumberReader, j: int, numbers: np.ndarray) -> Column | LeftOut:
+    return _EMPTY if np.isnan(numbers).all() else Column(numbers, unit=reader.units.get(j, ""))
 
-    is_date = _is_date(cells)
-    if is_date and not keep:
-        return LeftOut("it holds dates or times")
-    numbers = None if categorical or is_date or _is_padded_code(cells) else reader.read(column)
-    if numbers is not None:
-        if np.isnan(numbers).all():
-            return LeftOut("it has no values that are numbers or text")
-        if not keep and _DATE_NAME.fullmatch(_words(grid.names[column])) and np.nanmin(numbers) > _FIRST_SERIAL_DATE:
-            return LeftOut("it holds dates or times")
-        unnamed_first = column == 0 and grid.names[0] in _UNNAMED and any(grid.names)
-        if not keep and (_is_counter(numbers) or (unnamed_first and _are_distinct_integers(numbers))):
-            return LeftOut("it is a row counter", is_id=True)
-        return Column(numbers, unit=reader.units.get(column, ""))
 
-    distinct, filled = _count_distinct(cells)
-    if not keep:
-        sample = as_text(cells[:_SAMPLE_CELLS])
-        if distinct > _MANY_LEVELS and matching(sample, r"(\S+\s+){5}\S").mean() > 0.5:
-            return LeftOut("it is free text")
-        if distinct == filled > 2 or distinct > max(_MANY_LEVELS, filled / 2):
-            return LeftOut(f"its text is {'' if distinct == filled else 'mostly '}different in every row", True)
-    limits.LEVELS.check(distinct, f"{grid.title(column)} in {grid.source}, with {distinct:,} values,")
-    levels = read_levels(cells, markers)
+def _categories(reader: NumberReader, j: int, padded: bool = False) -> Column | LeftOut:
+    cells = reader.cells
+    distinct = len(as_text(cells.columns[j]).unique())
+    limits.LEVELS.check(distinct, f"{cells.title(j)} in {cells.source}, with {distinct:,} values,")
+    levels = read_levels(cells.columns[j], reader.markers)
     if not levels.names:
-        return LeftOut("it has no values that are numbers or text")
-    return Column(np.where(levels.codes < 0, np.nan, levels.codes), tuple(levels.names))
+        return _EMPTY
+    if len(levels.names) == 1 and (levels.codes < 0).any():
+        return Column(levels.codes + 1.0, (BLANK, *levels.names))
+    return Column(np.where(levels.codes < 0, np.nan, levels.codes), tuple(levels.names), padded=padded)
 
 
-def _count_distinct(cells: pa.Array) -> tuple[int, int]:
+def _varies(numbers: np.ndarray) -> bool:
+    return bool(np.fmin.reduce(numbers) < np.fmax.reduce(numbers))
+
+
+def _are_kinds(name: str, column: pa.Array) -> bool:
+    """Whether a column that is named as an id holds a few kinds, each of many rows."""
+    distinct, filled = count_distinct(column)
+    if distinct > filled / 5:
+        return False
+    if identifiers.is_subject_name(name):
+        is_school_subject = name.lower() == "subject" and not matching(as_text(column[:_SAMPLE_CELLS]), r"\d").any()
+        return distinct <= (_FEW_LEVELS if is_school_subject else 2)
+    return distinct <= _FEW_LEVELS or identifiers.is_kind_name(name)
+
+
+def _as_numbers_to_leave_out(reader: NumberReader, j: int, numbers: np.ndarray, labels: np.ndarray) -> LeftOut | None:
+    names = reader.cells.names
+    if identifiers.tells_time(names[j], numbers):
+        return _DATES
+    is_row_name = j == 0 and names[0] in _UNNAMED and any(names) and identifiers.are_distinct_integers(numbers)
+    if is_row_name or identifiers.is_counter(numbers):
+        return COUNTER
+    if identifiers.runs_one_way(numbers) and np.count_nonzero(np.diff(labels)) == labels.max() and len(labels) >= 30:
+        return LeftOut("counter", "it follows the order of the rows, and so do the classes")
+    if identifiers.is_long_number(numbers) and not reader.units.get(j):
+        return LeftOut("id", "its long numbers look like ids, phone numbers or timestamps")
+    return None
+
+
+def _as_text_to_leave_out(name: str, column: pa.Array, padded: bool) -> LeftOut | None:
+    distinct, filled = count_distinct(column)
+    if distinct > _MANY_LEVELS and matching(as_text(column[:_SAMPLE_CELLS]), r"(\S+\s+){5}\S").mean() > 0.5:
+        return LeftOut("text", "it is free text, which heldout does not learn from")
+    most = 0.9 if identifiers.may_have_many_levels(name) else 0.5
+    if distinct == filled > 2 or distinct > max(_MANY_LEVELS, most * filled):
+        reason = f"its text is {'' if distinct == filled else 'mostly '}different in every row"
+        return LeftOut("id", reason + (", unless `numeric` says that it holds numbers" if padded else ""))
+    if distinct > limits.LEVELS.most:
+        return LeftOut("id", f"it has more than {limits.LEVELS.most:,} different values")
+    return None
+
+
+def count_distinct(column: pa.Array) -> tuple[int, int]:
     """The number of different values, and of rows that hold one."""
-    text = as_text(cells)
-    filled = text.filter(pc.invert(pc.match_substring_regex(text, r"^\s*(\?|NA)?\s*$")))
-    return len(filled.unique()), len(filled)
+    counts = pc.value_counts(as_text(column))
+    filled = counts.filter(pc.invert(pc.match_substring_regex(counts.field("values"), r"^\s*(\?|NA|nan)?\s*$")))
+    return len(filled), pc.sum(filled.field("counts")).as_py() or 0
 
 
-def _is_date(cells: pa.Array) -> bool:
-    if not pa.types.is_string(cells.type):
-        return False
-    sample = [cell for cell in map(str.strip, cells[:_SAMPLE_CELLS].to_pylist()) if cell.lower() not in GAPS]
-    return sum(re.match(DATE, cell) is not None for cell in sample[:20]) > len(sample[:20]) / 2
-
-
-def _is_padded_code(cells: pa.Array) -> bool:
+def _is_padded_code(column: pa.Array) -> bool:
     """Postal codes and the like, such as 02134."""
-    if not pa.types.is_string(cells.type):
+    if not pa.types.is_string(column.type):
         return False
-    sample = [cell for cell in cells[:_SAMPLE_CELLS].to_pylist() if cell.isdecimal()]
+    sample = [cell for cell in column[:_SAMPLE_CELLS].to_pylist() if cell.isdecimal()]
     return any(len(cell) >= 5 and cell[0] == "0" for cell in sample) and len(set(map(len, sample))) == 1
-
-
-def _are_distinct_integers(numbers: np.ndarray) -> bool:
-    head = numbers[:_SAMPLE_CELLS]
-    return all((part == part.round()).all() and np.diff(np.sort(part)).all() for part in (head, numbers))
-
-
-def _is_counter(numbers: np.ndarray) -> bool:
-    """Consecutive whole numbers in any order, or nearly consecutive ones in order, as after removing rows."""
-    if len(numbers) < _FEWEST_COUNTED or not np.isfinite(numbers[0]) or not _are_distinct_integers(numbers):
-        return False
-    steps = np.diff(numbers)
-    in_order = (steps > 0).all() or (steps < 0).all()
-    return bool(np.ptp(numbers) < (1.5 if in_order else 1.1) * len(numbers))

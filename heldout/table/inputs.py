@@ -18,9 +18,7 @@ def table_for(name: str, table: Table, params: Params) -> Table:
     if classifier.without:
         schema = table.schema
         hidden = {find_column(schema.columns, column, key, params.data.source) for column in classifier.without}
-        seen = [j for j, feature in enumerate(schema.features) if feature.column not in hidden]
-        if not seen:
+        if all(feature.column in hidden for feature in schema.features):
             raise HeldoutError(f"{key} lists every feature. Leave at least one out.")
-        schema = replace(schema, features=tuple(schema.features[j] for j in seen))
-        table = replace(table, schema=schema, values=table.values.T[seen].T)
+        table = table.without(hidden)
     return replace(table, external=external)

@@ -40,6 +40,31 @@ def choose_classes(levels: Levels, positive: Sequence[str], where: str) -> Level
     return Levels([rest, event], np.isin(levels.codes, events).astype(np.int16))
 
 
+def class_values(classes: Sequence[str]) -> np.ndarray:
+    """The classes as a DataFrame would hold them: numbers if all are, booleans for true and false, or else text."""
+    keys = [level_key(name) for name in classes]
+    if sorted(keys) == ["false", "true"]:
+        return np.array(keys) == "true"
+    numbers = [as_number(key) for key in keys]
+    if None in numbers:
+        return np.array(classes, dtype=object)
+    values = np.array(numbers)
+    return values.astype(int) if (values == values.round()).all() else values
+
+
+def match_classes(levels: Levels, known: Sequence[str], classes: Sequence[str], positive: Sequence[str]) -> np.ndarray:
+    """Another table's labels as the study's classes, or -1. `known` are the levels of the study's label."""
+    keys = [level_key(name) for name in levels.names]
+    if positive:
+        events, others = set(map(level_key, positive)), set(map(level_key, known))
+        # Of two known labels, a third is more likely another spelling than another way not to be the event.
+        codes = [1 if key in events else 0 if key in others or len(known) > 2 else -1 for key in keys]
+    else:
+        position = {level_key(name): code for code, name in enumerate(classes)}
+        codes = [position.get(key, -1) for key in keys]
+    return np.array(codes, dtype=np.int16)[levels.codes]
+
+
 def _refuse_continuous(keys: list[str], rows: int, where: str) -> None:
     numbers = [number for key in keys if (number := as_number(key)) is not None]
     if len(numbers) < 0.9 * len(keys):

@@ -8,18 +8,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from heldout.base.columnar import text_to_arrow, to_numpy
+from heldout.base.columnar import to_numpy
 from heldout.readers.names import tidy
 from heldout.readers.spelling import GAPS
+from heldout.readers.typed import as_text
 
+BLANK = "(blank)"  # the level of a tick box that is not ticked
 _NUMBER = re.compile(r"[+-]?(\d{1,15}|\d{1,15}[.,]\d*(e[+-]?\d\d?)?)")
 _SHORT_WORDS = {"no", "t", "f", "m", "ok"}
 
 
 @dataclass(frozen=True)
 class Levels:
+    """A column of categories."""
+
     names: list[str]  # in order, each in its commonest spelling
     codes: np.ndarray  # per row: a position in names, or -1 for missing
 
@@ -42,16 +45,12 @@ def level_key(text: str) -> str:
 
 
 def as_number(key: str) -> float | None:
+    """The number that a level's key spells, if any."""
     return float(key.replace(",", ".")) if _NUMBER.fullmatch(key) else None
 
 
-def as_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_string(column.type):
-        return column
-    return pc.coalesce(column.cast(pa.string()), text_to_arrow([""])[0])
-
-
 def read_levels(column: pa.Array, missing_markers: Collection[str]) -> Levels:
+    """All spellings of a level as one."""
     words, index = _distinct(column)
     keys = [level_key(word) for word in words]
     gaps = {*map(level_key, missing_markers), *(key for key in keys if key.lower() in GAPS)}

@@ -1,103 +1,134 @@
-"""Read rows to predict for in the way that the study's table was read."""
+"""Read other rows in the way that the study's table was read."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from heldout.base.errors import HeldoutError, listing
 from heldout.config import Dataset
 from heldout.readers.cells import Cells, Hints
-from heldout.readers.formats import read_grid
+from heldout.readers.formats import read_cells
 from heldout.readers.names import matches, title
-from heldout.table.features import is_id_name
-from heldout.table.levels import level_key, match_levels, read_levels
+from heldout.table.dates import read_dates
+from heldout.table.faults import Faults
+from heldout.table.identifiers import is_id_name
+from heldout.table.levels import BLANK, level_key, match_levels, read_levels
 from heldout.table.missing import zeros_to_gaps
 from heldout.table.numbers import NumberReader
-from heldout.table.typed import Schema
+from heldout.table.typed import Feature, Schema
 
 
-def read_new_file(data: bytes, name: str, schema: Schema, dataset: Dataset) -> Cells:
-    """The file may be saved differently from the study's; it has a header if that had one."""
+def read_new_file(source: Any, name: str, schema: Schema, dataset: Dataset) -> Cells:
+    """A file's bytes or a DataFrame. It may be saved differently from the study's; it has a header if that had one."""
     names = tuple(filter(None, (schema.columns[feature.column] for feature in schema.features)))
     # The study's own separator is needed only if it is one that is never guessed.
     separator = None if dataset.separator in ("tab", "space", *"\t ,;|") else dataset.separator
     has_numbers = not schema.categorical.all()
     header = True if names else None if has_numbers else False
-    return read_grid(data, Hints(name, header, separator, dataset.sheet, names=names, sheet_may_lack=True))
+    hints = Hints(name, header, separator, dataset.sheet, encoding=dataset.encoding, names=names, sheet_may_lack=True)
+    return read_cells(source, hints)
 
 
-def read_new_rows(grid: Cells, schema: Schema) -> np.ndarray:
+def reader_for(cells: Cells, schema: Schema) -> NumberReader:
+    """Reads numbers with the study's gaps, and with its decimal mark where the new cells show none."""
+    return NumberReader(cells, schema.missing_markers, schema.decimal_mark)
+
+
+def read_new_rows(cells: Cells, schema: Schema) -> np.ndarray:
     """(rows, features), as the model was trained on. A level that the study never saw is missing."""
-    places = _places(grid, schema)
+    places = _feature_places(cells, schema)
     if absent := [feature.name for feature in schema.features if feature.column not in places]:
         raise HeldoutError(
-            f"{grid.source} has no column {listing(map(repr, absent))}, which the model needs. "
+            f"{cells.source} has no column {listing(map(repr, absent))}, which the model needs. "
             "Add it under that name; its cells may be empty."
         )
-    reader = NumberReader(grid, schema.missing_markers, schema.decimal_mark)
-    values = np.empty((len(grid), len(schema.features)), order="F")
+    reader, faults = reader_for(cells, schema), Faults(schema.missing_markers, can_drop=False)
+    values = np.empty((len(cells), len(schema.features)), order="F")
     for column, feature in zip(values.T, schema.features, strict=True):
-        if feature.levels:
-            codes = match_levels(grid.columns[places[feature.column]], feature.levels)
-            column[:] = np.where(codes < 0, np.nan, codes)
-        else:
-            column[:] = reader.read(places[feature.column], must_be_numbers=True)
-            unit = reader.units.get(places[feature.column], "")
-            # A bare number is taken to be in the study's unit, except that 30% may be 30 or 0.3.
-            if unit != feature.unit and (unit or feature.unit == "%") and not np.isnan(column).all():
-                theirs, ours = (f"in {text}" if text else "as bare numbers" for text in (unit, feature.unit))
-                raise HeldoutError(
-                    f"{grid.source} gives {feature.name} {theirs}, but the study's table gives it {ours}. "
-                    "Write it the same way."
-                )
+        with faults.noting():
+            column[:] = _read_feature(reader, places[feature.column], feature)
+    faults.stop_if_any()
     return zeros_to_gaps(values, schema.features)
 
 
-def unseen_levels(grid: Cells, schema: Schema) -> dict[str, list[str]]:
-    """By feature, the grid's levels that the study never saw."""
-    places, unseen = _places(grid, schema), {}
+def _read_feature(reader: NumberReader, j: int, feature: Feature) -> np.ndarray:
+    if feature.levels:
+        codes = match_levels(reader.cells.columns[j], feature.levels)
+        if feature.levels[0] == BLANK:
+            codes[(codes < 0) & (read_levels(reader.cells.columns[j], reader.markers).codes < 0)] = 0
+        return np.where(codes < 0, np.nan, codes)
+    if feature.date_order:
+        return read_dates(reader.cells, j, reader.markers, feature.date_order)[0]
+    numbers, unit = reader.require(j), reader.units.get(j, "")
+    # A bare number is taken to be in the study's unit, except that 30% may be 30 or 0.3.
+    if unit != feature.unit and (unit or feature.unit == "%") and not np.isnan(numbers).all():
+        theirs, ours = (f"in {text}" if text else "as bare numbers" for text in (unit, feature.unit))
+        raise HeldoutError(
+            f"{reader.cells.source} gives {feature.name} {theirs}, but the study's table gives it {ours}. "
+            "Write it the same way."
+        )
+    return numbers
+
+
+def unseen_levels(cells: Cells, schema: Schema) -> dict[str, list[str]]:
+    """By feature, the levels that the study never saw."""
+    places, unseen = _feature_places(cells, schema), {}
     for feature in schema.features:
         if feature.levels:
             known = set(map(level_key, feature.levels))
-            found = read_levels(grid.columns[places[feature.column]], schema.missing_markers).names
+            found = read_levels(cells.columns[places[feature.column]], schema.missing_markers).names
             unseen[feature.name] = [name for name in found if level_key(name) not in known]
     return {name: levels for name, levels in unseen.items() if levels}
 
 
-def id_columns(grid: Cells, schema: Schema) -> list[int]:
-    """The grid's columns that tell its rows apart, to carry into the output."""
-    places = _places(grid, schema)
-    known = {places[column] for column in schema.id_columns if column in places}
-    return sorted(known | {j for j, name in enumerate(grid.names) if is_id_name(name)})
+def id_columns(cells: Cells, schema: Schema) -> list[int]:
+    """The columns that tell the rows apart, to carry into the output."""
+    known = find_places(cells, schema, schema.id_columns).values()
+    named = {j for j, name in enumerate(cells.names) if is_id_name(name)}
+    return sorted({*known, *(named - {*_feature_places(cells, schema).values()})})
 
 
-def _places(grid: Cells, schema: Schema) -> dict[int, int]:
-    """Where the study's columns are in the grid."""
-    width = len(schema.columns)
+def _feature_places(cells: Cells, schema: Schema) -> dict[int, int]:
+    return find_places(cells, schema, [feature.column for feature in schema.features], strict=True)
+
+
+def find_places(cells: Cells, schema: Schema, columns: Iterable[int], *, strict: bool = False) -> dict[int, int]:
+    """Where those of the study's `columns` are that `cells` have. With `strict`, a name in doubt is an error."""
     if not any(schema.columns):
-        return _by_position(grid, schema)
-    features = {feature.column for feature in schema.features}
+        by_position = _by_position(cells, schema)
+        return {column: by_position[column] for column in columns if column in by_position}
+    ours, theirs = _by_name(schema.columns), _by_name(cells.names)
     places = {}
-    for column in sorted({*features, *schema.id_columns}):
+    for column in columns:
         name = schema.columns[column]
-        twins = [j for j in range(width) if schema.columns[j] == name] if schema.columns.count(name) > 1 else [column]
-        found = matches(grid.names, name) if name else [j for j, other in enumerate(grid.names) if not other]
-        if len(found) == len(twins):
-            places[column] = found[twins.index(column)]
-        elif found and column in features:
+        found = theirs.get(name) or (matches(cells.names, name) if name else [])
+        if len(found) == len(ours[name]):
+            places[column] = found[ours[name].index(column)]
+        elif found and strict:
             raise HeldoutError(
-                f"{grid.source} has {title(schema.columns, column)!r} in column{'s' * (len(found) > 1)} "
-                f"{listing(j + 1 for j in found)}, but the study has {len(twins)} of that name. Rename or remove some."
+                f"{cells.source} has {title(schema.columns, column)!r} in column{'s' * (len(found) > 1)} "
+                f"{listing(j + 1 for j in found)}, but the study has {len(ours[name])} of that name. "
+                "Rename or remove some."
             )
     return places
 
 
-def _by_position(grid: Cells, schema: Schema) -> dict[int, int]:
+def _by_name(names: Iterable[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for j, name in enumerate(names):
+        places.setdefault(name, []).append(j)
+    return places
+
+
+def _by_position(cells: Cells, schema: Schema) -> dict[int, int]:
     """Without names, the file has all of the study's columns, all but the label, or the features alone."""
     everything = list(range(len(schema.columns)))
     unlabelled = [column for column in everything if column != schema.label_column]
     for columns in (everything, unlabelled, [feature.column for feature in schema.features]):
-        if len(columns) == len(grid.columns):
+        if len(columns) == len(cells.columns):
             return {column: place for place, column in enumerate(columns)}
     raise HeldoutError(
-        f"{grid.source} has {len(grid.columns)} columns. The study's table has no header, so give the same "
+        f"{cells.source} has {len(cells.columns)} columns. The study's table has no header, so give the same "
         f"{len(everything)} columns in the same order, with or without the label."
     )

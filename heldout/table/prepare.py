@@ -1,7 +1,8 @@
-"""From a source file and its entry in params.yaml to a typed table and its card."""
+"""From a source and its entry in params.yaml to a typed table and its card."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,159 +10,192 @@ import numpy as np
 from heldout.base.errors import HeldoutError, listing
 from heldout.config import ColumnName, Dataset
 from heldout.readers.cells import Cells, Hints
-from heldout.readers.formats import grid_from_frame, read_grid
-from heldout.readers.names import find_column
-from heldout.readers.spelling import is_number
-from heldout.readers.trimming import empty_rows
+from heldout.readers.formats import read_cells
+from heldout.readers.names import find_column, title
 from heldout.sources.builtin import ABOUT
 from heldout.table.card import Card
-from heldout.table.checks import find_copies, find_giveaways, find_subjects
-from heldout.table.features import Column, LeftOut, read_feature
+from heldout.table.checks import giveaway_findings
+from heldout.table.dependence.groups import group_rows
+from heldout.table.external import External, read_external
+from heldout.table.faults import Faults
+from heldout.table.features import Column, LeftOut, count_distinct, read_feature
+from heldout.table.identifiers import is_id_name
 from heldout.table.labels import choose_classes
-from heldout.table.levels import Levels, as_text, read_levels
+from heldout.table.levels import Levels
+from heldout.table.missing import mark_missing
+from heldout.table.new_rows import find_places
 from heldout.table.numbers import NumberReader
-from heldout.table.typed import Feature, Schema, Table
+from heldout.table.participants import describe_participants
+from heldout.table.roles import Roles, find_roles
+from heldout.table.rows import labelled_rows, read_groups, read_ids, read_times
+from heldout.table.shifts import find_shifts
+from heldout.table.subgroups import read_subgroups
+from heldout.table.typed import Feature, Schema, Subgroups, Table
+
+_FEW_SITES = 30
+_MOST_LISTED = 20
 
 
 def prepare(
     source: Any, dataset: Dataset, where: str, *, external: Any = None, subgroups: Sequence[ColumnName] = ()
 ) -> tuple[Table, Card]:
     """`source` and `external` are a file's bytes or a DataFrame. `where` is the dataset's key, for errors."""
+    cells = read_cells(source, _hints(dataset))
+    roles, markers = find_roles(cells, dataset, subgroups, where), tuple(map(str, dataset.missing_markers))
+    positions, levels, notes = labelled_rows(cells, roles.label, markers)
+    classes = choose_classes(levels, [*map(str, dataset.positive)], where)
+    cells = cells.take(positions)
+    notes = [*cells.notes, *notes, *_on_lone_rows(cells, classes.codes)]
+
+    reader = NumberReader(cells, markers)
+    table, left_out = _read_table(reader, roles, classes, where, notes)
+    findings, subject = [], None
+    if not dataset.independent:
+        grouping = group_rows(table, reader, roles, left_out)
+        table = replace(table.without(grouping.left_out), groups=grouping.groups, grouped_by=grouping.kind)
+        left_out, findings, subject = left_out | grouping.left_out, grouping.findings, grouping.subject
+    table = _with_ids(replace(table, positions=positions), cells, roles, left_out)
+    notes += _on_left_out(cells, {j: out for j, out in left_out.items() if not out.is_id})
+    findings = [*_on_left_out(cells, {j: out for j, out in left_out.items() if out.is_id}), *findings]
+    findings += giveaway_findings(table)
+
+    other = None
+    if external is not None:
+        other = read_external(external, table, reader, roles, dataset, where, levels.names, subject)
+        table, notes, findings = replace(table, external=other.table), notes + other.notes, findings + other.findings
+    table = _with_subgroups(table, reader, other, roles, dataset, where)
+    return table, _card(table, dataset, where, notes, findings)
+
+
+def _hints(dataset: Dataset) -> Hints:
     names = (dataset.label,) if isinstance(dataset.label, str) else ()
-    hints = Hints(dataset.source, dataset.header, dataset.separator, dataset.sheet, dataset.label, names)
-    grid = read_grid(source, hints) if isinstance(source, bytes) else grid_from_frame(source)
+    return Hints(
+        dataset.source, dataset.header, dataset.separator, dataset.sheet, dataset.label, dataset.encoding, names
+    )
 
-    def find(key: str, wanted: Iterable[int | str]) -> list[int]:
-        return [find_column(grid.names, column, f"{where}.{key}", grid.source) for column in wanted]
 
-    [label] = find("label", [dataset.label])
-    group = find("group", [] if dataset.group is None else [dataset.group])
-    drop, keep, categorical = (find(key, getattr(dataset, key)) for key in ("drop", "keep", "categorical"))
-    for key, listed, others in [("group", group, [label]), ("drop", drop, [label, *keep]), ("keep", keep, [label])]:
-        for column in set(listed) & set(others):
-            role = "the label" if column == label else "listed under `keep`"
-            raise HeldoutError(f"{where}.{key} lists {grid.title(column)}, which is {role}. Take it out.")
-    markers = tuple(map(str, dataset.missing_markers))
+def _read_table(
+    reader: NumberReader, roles: Roles, classes: Levels, where: str, notes: list[str]
+) -> tuple[Table, dict[int, LeftOut]]:
+    """The features, groups and times, and the columns that are none of these. Adds to `notes`."""
+    cells, faults = reader.cells, Faults(reader.markers)
+    read: dict[int, Column | LeftOut] = {}
+    groups, times, dated = None, None, False
+    for j in filter(roles.may_be_feature, range(len(cells.names))):
+        with faults.noting():
+            read[j] = read_feature(reader, j, roles, classes.codes)
+    if roles.group is not None:
+        with faults.noting():
+            groups = read_groups(reader, roles.group, f"{where}.group")
+            name = cells.title(roles.group)
+            notes.append(f"The {groups.max() + 1:,} groups of {name} each stay on one side of a split.")
+    if roles.time is not None:
+        with faults.noting():
+            times, dated = read_times(reader, roles.time, f"{where}.time")
+    faults.stop_if_any()
 
-    notes = list(grid.notes)
-    levels = read_levels(grid.columns[label], markers)
-    labelled = levels.codes >= 0
-    if not labelled.all() and (unlabelled := int((~labelled & ~empty_rows(grid)).sum())):
-        notes.append(f"Dropped {unlabelled:,} row{'s' * (unlabelled > 1)} without a label.")
-    classes = choose_classes(Levels(levels.names, levels.codes[labelled]), [*map(str, dataset.positive)], where)
-    grid = grid.take(labelled.nonzero()[0])
-    for code in (np.bincount(classes.codes) == 1).nonzero()[0][:3].tolist():
-        notes.append(_on_a_lone_row(grid, int((classes.codes == code).argmax()), classes.names[code]))
-
-    reader = NumberReader(grid, markers)
-    unused = {label, *drop, *group} - {*keep}
-    read = {
-        j: read_feature(reader, j, markers, j in keep, j in categorical)
-        for j in range(len(grid.names))
-        if j not in unused
-    }
     left_out = {j: column for j, column in read.items() if isinstance(column, LeftOut)}
     used = {j: column for j, column in read.items() if isinstance(column, Column)}
     if not used:
-        reasons = "".join(f" Left out {grid.title(j)}: {out.reason}." for j, out in [*left_out.items()][:5])
-        raise HeldoutError(f"{grid.source} has no column to learn from.{reasons} Check `separator`, `drop` and `keep`.")
-
-    schema = Schema(
-        columns=tuple(grid.names),
-        label_column=label,
-        id_columns=tuple(sorted({*group, *drop, *(j for j, out in left_out.items() if out.is_id)})),
-        features=_features(grid, used),
-        classes=tuple(classes.names),
-        missing_markers=markers,
-        decimal_mark=reader.mark,
-    )
+        raise _nothing_to_learn_from(cells, left_out)
+    if padded := [cells.title(j) for j, column in used.items() if column.padded]:
+        notes.append(
+            f"Read {listing(padded)} as codes, for the leading zeros. List a measurement under `numeric` instead."
+        )
+    features = _features(cells, used)
+    schema = Schema(tuple(cells.names), roles.label, (), features, tuple(classes.names), reader.markers, reader.mark)
     values = np.array([column.values for column in used.values()]).T
-    copies = find_copies(values, schema.categorical)
-    groups = _groups(grid, group[0], markers, where) if group else None
-    table = Table(schema, values, classes.codes, _join(groups, copies))
-
-    notes += [f"Left out {grid.title(j)}: {out.reason}." for j, out in left_out.items() if not out.is_id]
-    if groups is not None:
-        notes.append(f"The {groups.max() + 1:,} groups of {grid.title(group[0])} each stay on one side of a split.")
-    findings = [_id_finding(grid, j, out, bool(group)) for j, out in left_out.items() if out.is_id]
-    findings += _row_findings(table, copies, bool(group))
-    counts = dict(zip(classes.names, np.bincount(classes.codes).tolist(), strict=True))
-    about = ABOUT.get(dataset.source, "")
-    return table, Card(dataset.source, about, grid.title(label), counts, len(used), notes, findings)
+    grouped_by = "" if groups is None else "group"
+    return Table(schema, values, classes.codes, groups, times, dated=dated, grouped_by=grouped_by), left_out
 
 
-def _features(grid: Cells, used: dict[int, Column]) -> tuple[Feature, ...]:
-    namesakes = Counter(grid.title(j) for j in used)
+def _features(cells: Cells, used: dict[int, Column]) -> tuple[Feature, ...]:
+    namesakes = Counter(cells.title(j) for j in used)
     return tuple(
         Feature(
-            grid.title(j) + (f" (column {j + 1})" if namesakes[grid.title(j)] > 1 else ""),
+            cells.title(j) + (f" (column {j + 1})" if namesakes[cells.title(j)] > 1 else ""),
             j,
             column.levels,
             unit=column.unit,
+            date_order=column.date_order,
         )
         for j, column in used.items()
     )
 
 
-def _groups(grid: Cells, column: int, markers: tuple[str, ...], where: str) -> np.ndarray:
-    codes = read_levels(grid.columns[column], markers).codes
-    if (codes < 0).any():
-        raise HeldoutError(
-            f"{where}.group is {grid.title(column)}, but {grid.locate(int(codes.argmin()))} of {grid.source} has no "
-            "value there, so its subject could stand on both sides of a split. Fill it in, or remove the row."
-        )
-    return codes
+def _nothing_to_learn_from(cells: Cells, left_out: dict[int, LeftOut]) -> HeldoutError:
+    reasons = "".join(f" Left out {cells.title(j)[:60]}: {out.reason}." for j, out in [*left_out.items()][:5])
+    has_text = any(out.kind == "text" for out in left_out.values())
+    fix = "Add columns of numbers or categories, such as counts of words." if has_text else ""
+    return HeldoutError(
+        f"{cells.source} has no column to learn from.{reasons} {fix or 'Check `separator`, `drop` and `keep`.'}"
+    )
 
 
-def _join(groups: np.ndarray | None, copies: np.ndarray | None) -> np.ndarray | None:
-    """Units that keep both whole: two groups that share a copied row become one."""
-    if groups is None or copies is None:
-        units = copies if groups is None else groups
-        return None if units is None else units.astype(np.int32)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    size = groups.max() + copies.max() + 2
-    links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + copies)), shape=(size, size))
-    return connected_components(links, directed=False)[1][groups].astype(np.int32)
+def _with_ids(table: Table, cells: Cells, roles: Roles, left_out: dict[int, LeftOut]) -> Table:
+    """`predict` carries dropped columns along too. Held-out predictions, being many, carry only the ids."""
+    ids = {j for j, out in left_out.items() if out.is_id} | {j for j in roles.drop if is_id_name(cells.names[j])}
+    ids |= set() if roles.group is None else {roles.group}
+    schema = replace(table.schema, id_columns=tuple(sorted({*ids, *roles.drop})))
+    return replace(table, schema=schema, ids=read_ids(cells, sorted(ids)[:_MOST_LISTED]))
 
 
-def _on_a_lone_row(grid: Cells, row: int, label: str) -> str:
-    """A note on a class of one row, which is often no data at all."""
-    columns = [as_text(column).to_pylist() for column in grid.columns] if row == 0 and len(grid) > 10 else []
-    if len(columns) > 1 and all(cells.count(cells[0]) == 1 and not is_number(cells[0]) for cells in columns):
-        raise HeldoutError(
-            f"{grid.locate(0)} of {grid.source} looks like a second header: none of its cells, such as {label!r}, "
-            "occurs again. Remove it."
-        )
-    return f"The class {label!r} has one row, on {grid.locate(row)}. If that is a slip or no data, correct it."
+def _with_subgroups(
+    table: Table, reader: NumberReader, external: External | None, roles: Roles, dataset: Dataset, where: str
+) -> Table:
+    cells = reader.cells
+    if roles.group is not None and count_distinct(cells.columns[roles.group])[0] <= _FEW_SITES:
+        table = replace(table, sites=read_subgroups([(reader, roles.group)], is_code=True)[0])
+    zeros = [
+        find_column(cells.names, name, f"{where}.zero_is_missing", cells.source) for name in dataset.zero_is_missing
+    ]
+    coded = {roles.group, *roles.categorical, *(feature.column for feature in table.schema.features if feature.levels)}
+    ours: dict[str, Subgroups] = {}
+    theirs: dict[str, Subgroups] = {}
+    for j in roles.subgroups:
+        places = [(reader, j)]
+        if external:
+            places += [(external.reader, k) for k in find_places(external.reader.cells, table.schema, [j]).values()]
+        ours[cells.title(j)], *others = read_subgroups(places, is_code=j in coded, zero_is_missing=j in zeros)
+        theirs |= {cells.title(j): other for other in others}
+    return replace(table, subgroups=ours, external=table.external and replace(table.external, subgroups=theirs))
 
 
-def _id_finding(grid: Cells, column: int, out: LeftOut, grouped: bool) -> str:
-    finding = f"Left out {grid.title(column)}: {out.reason} (`keep` overrides)."
-    if out.repeats and not grouped:
-        finding += f" It repeats: if rows with one value are one subject, set `group: {grid.title(column)}`."
-    return finding
+def _on_lone_rows(cells: Cells, labels: np.ndarray) -> list[str]:
+    """A class of one row is often no data at all."""
+    rows = np.flatnonzero(np.bincount(labels)[labels] == 1)[:3].tolist()
+    return [f"The class on {cells.locate(row)} has one row. If that is a slip or no data, correct it." for row in rows]
 
 
-def _row_findings(table: Table, copies: np.ndarray | None, grouped: bool) -> list[str]:
-    findings, rows = [], np.arange(len(table.labels))
-    if copies is not None:
-        rows = np.unique(copies, return_index=True)[1]
-        findings.append(
-            f"Repeated rows: {len(copies) - len(rows):,} of {len(copies):,} have the same features as an earlier "
-            "row. Copies stay on one side of each split."
-        )
-    if giveaways := find_giveaways(table.values, table.labels, rows):
-        names = listing(table.schema.features[j].name for j in giveaways)
-        findings.append(
-            f"{names} {'alone predicts' if len(giveaways) == 1 else 'each predict'} the label almost perfectly "
-            f"(balanced accuracy {min(giveaways.values()):.2f}). `drop` a column that is known only after the outcome."
-        )
-    if not grouped and (subjects := find_subjects(table.values, table.labels, rows, table.schema.categorical)):
-        name = table.schema.features[subjects[0]].name
-        findings.append(
-            f"Rows with the same {name} have the same label. If they are one subject's rows, every score is too "
-            f"good until you set `group: {name}`."
-        )
-    return findings
+def _on_left_out(cells: Cells, left_out: dict[int, LeftOut]) -> list[str]:
+    by_reason: dict[LeftOut, list[str]] = {}
+    for j, out in sorted(left_out.items()):
+        by_reason.setdefault(out, []).append(cells.title(j))
+    sentences = []
+    for out, names in by_reason.items():
+        fix = {"dates": " (`keep` or `time` uses them)", "text": "", "empty": ""}.get(out.kind, " (`keep` overrides)")
+        for name in names if len(names) <= 3 else [f"each of {listing(names, _MOST_LISTED)}"]:
+            sentences.append(f"Left out {name}: {out.reason}{fix}.")
+    return sentences
+
+
+def _card(table: Table, dataset: Dataset, where: str, notes: list[str], findings: list[str]) -> Card:
+    def counts(own: Table) -> dict[str, int]:
+        classes = table.schema.classes
+        return dict(zip(classes, np.bincount(own.labels, minlength=len(classes)).tolist(), strict=True))
+
+    if dataset.zero_is_missing:
+        external = table.external and mark_missing(table.external, dataset, where)
+        table = replace(mark_missing(table, dataset, where), external=external)
+    return Card(
+        dataset.source,
+        ABOUT.get(dataset.source, ""),
+        title(table.schema.columns, table.schema.label_column),
+        counts(table),
+        len(table.schema.features),
+        notes,
+        findings,
+        describe_participants(table),
+        counts(table.external) if table.external else {},
+        find_shifts(table, table.external) if table.external else [],
+    )

@@ -1,6 +1,7 @@
 """The typed table that everything after `prepare` works on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ class Feature:
     levels: tuple[str, ...] = ()  # empty for numbers
     zero_is_missing: bool = False
     unit: str = ""  # that the cells were written with, such as kg or %
-    date_order: str = ""  # dmy or mdy for dates, which become days since 1970
+    date_order: str = ""  # ymd, dmy or mdy for dates, which become days since 1970
 
 
 @stored_as("schema")
@@ -64,3 +65,11 @@ class Table:
     sites: Subgroups | None = None  # the levels of the dataset's `group`, where they are few
     positions: np.ndarray | None = None  # of each row among the source's rows of data, from 0
     ids: dict[str, pa.Array] = field(default_factory=dict)  # text that tells the rows apart, by column name
+
+    def without(self, columns: Collection[int]) -> "Table":
+        """The same rows, without the features that come from those columns of the source."""
+        kept = [j for j, feature in enumerate(self.schema.features) if feature.column not in columns]
+        if len(kept) == len(self.schema.features):
+            return self
+        schema = replace(self.schema, features=tuple(self.schema.features[j] for j in kept))
+        return replace(self, schema=schema, values=self.values.T[kept].T)

@@ -1,0 +1,125 @@
+"""Find the column, or the part of an id, whose rows are one subject's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from heldout.base.columnar import text_to_arrow, to_arrow, to_flags, to_numpy
+from heldout.readers.columns import matching
+from heldout.readers.spelling import NUMBER_GAPS
+from heldout.table.dependence.links import label_agreement
+from heldout.table.dependence.points import ranked, some_columns, spread_over
+
+_JUDGED_ROWS = 10_000
+_FEWEST_KEYS = 4
+_MANY_KEYS = 10
+_RUN, _MARK = r"(?:\d+|\pL+)", r"[^\pL\d]"
+# Ways to cut an id down to its subject: a pattern to remove, and how many times.
+_CUTS = [
+    *((rf"{_MARK}*{_RUN}{_MARK}*$", times) for times in range(1, 7)),
+    *((rf"^{_MARK}*{_RUN}(.*)$", times) for times in range(1, 4)),
+    *((rf"^(?:[\pL\d]*{_MARK}+){{{field}}}([\pL\d]*).*$", 1) for field in range(4)),
+]
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """How alike the rows with one key are. Rows with the next key in order serve to compare."""
+
+    keys: int = 0
+    repeated: float = 0.0  # the share of rows whose key another row has
+    kappa: float = 0.0  # of their labels
+    z: float = 0.0  # that kappa in standard errors
+    kappa_of_next: float = 0.0
+    distance: float = 1.0  # squared, in a typical feature, over that to a row with the next key
+
+    @property
+    def shares_labels(self) -> bool:
+        """Whether a key says something of the label."""
+        return self.z > 3
+
+    @property
+    def keeps_to_one_label(self) -> bool:
+        """Whether most rows repeat a key, and nearly always with the same label."""
+        return self.repeated > 0.5 and self.kappa > 0.9 and self.z > 5
+
+    def is_subject(self, *, ordered: bool) -> bool:
+        """Whether the rows alone, whatever the column is called, show that the keys are subjects.
+
+        Where the keys are `ordered`, a measurement that predicts well shares its label with the next key too.
+        """
+        pure = self.keeps_to_one_label and self.keys >= _MANY_KEYS
+        if pure and (not ordered or self.kappa_of_next < 0.5 or self.distance < 0.7):
+            return True
+        return self.keys >= 2 * _MANY_KEYS and self.repeated > 0.3 and self.z > 4 and self.distance < 0.5
+
+
+def likeness(keys: np.ndarray, values: np.ndarray, labels: np.ndarray, own_feature: int | None = None) -> Likeness:
+    """Compare rows by `keys`, which are whole numbers or NaN. `own_feature` is the one that they come from."""
+    rows = np.flatnonzero(~np.isnan(keys))
+    if len(rows) > _JUDGED_ROWS:
+        # Sample whole keys, since a sample of rows would hold few that share one.
+        scattered = keys[rows] * 0.6180339887
+        sample = rows[scattered - np.floor(scattered) < _JUDGED_ROWS / len(rows)]
+        enough = len(np.unique(keys[sample])) >= 10 * _MANY_KEYS
+        rows = sample if enough else rows[spread_over(len(rows), _JUDGED_ROWS)]
+    # Shuffled, so that the table's own order does not pair the rows.
+    rows = np.random.default_rng(0).permutation(rows)
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    same = np.diff(keys[rows]) == 0
+    count = int(np.count_nonzero(~same)) + 1
+    if count < _FEWEST_KEYS or same.sum() < _MANY_KEYS:
+        return Likeness()
+    first, second = labels[rows[:-1]], labels[rows[1:]]
+    kappa, z = label_agreement(first[same], second[same])
+    repeated = float(np.mean(np.append(same, False) | np.append(False, same)))
+    columns, distance = some_columns(values), 1.0
+    columns = columns[columns != own_feature]
+    if z > 3 and kappa > 0.15 and len(columns):
+        squares = np.diff(ranked(values[np.ix_(rows, columns)]), axis=0) ** 2
+        # Rows of one class are alike anyway, so rows with the next key are compared within a class where possible.
+        fair = ~same & (first == second)
+        within, between = squares[same].mean(axis=0), squares[fair if fair.sum() >= 5 else ~same].mean(axis=0)
+        distance = float(np.median((within + 1e-3) / (between + 1e-3)))
+    return Likeness(count, repeated, kappa, z, label_agreement(first[~same], second[~same])[0], distance)
+
+
+def keys_of(ids: pa.Array, markers: tuple[str, ...] = ()) -> np.ndarray:
+    """A number for each different text, in order of appearance, and NaN for a gap."""
+    encoded = pc.utf8_lower(pc.utf8_trim_whitespace(ids)).dictionary_encode()
+    gaps = to_flags(pc.is_in(encoded.dictionary, text_to_arrow({*NUMBER_GAPS, *map(str.lower, markers)})))
+    return np.where(gaps, np.nan, np.arange(len(gaps)))[to_numpy(encoded.indices)]
+
+
+def subjects_within(ids: pa.Array, values: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
+    """Keys from the part of each id that names a subject, as 700 does in 700_1. Of several parts, the coarsest."""
+    if not matching(ids[:200], rf"\d\pL|\pL\d|[\pL\d]{_MARK}+[\pL\d]").any():
+        return None
+    rows = _neighbours_in_alphabet(ids)
+    sample, own_values = ids.take(to_arrow(rows)), values[np.ix_(rows, some_columns(values))]
+    found: dict[int, tuple[str, int]] = {}
+    for cut in _CUTS:
+        alike = likeness(keys_of(_cut(sample, *cut)), own_values, labels[rows])
+        if alike.is_subject(ordered=True):
+            found.setdefault(alike.keys, cut)
+    return keys_of(_cut(ids, *found[min(found)])) if found else None
+
+
+def _cut(ids: pa.Array, pattern: str, times: int) -> pa.Array:
+    for _ in range(times):
+        ids = pc.replace_substring_regex(ids, pattern, r"\1" if pattern.startswith("^") else "", max_replacements=1)
+    return ids
+
+
+def _neighbours_in_alphabet(ids: pa.Array) -> np.ndarray:
+    """All rows of a small table; of a large one, some stretches of the sorted ids, which keep a subject's together."""
+    if len(ids) <= _JUDGED_ROWS:
+        return np.arange(len(ids))
+    marks = ids.take(to_arrow(spread_over(len(ids), 2 * _JUDGED_ROWS))).sort()
+    length = max(1, len(marks) * _JUDGED_ROWS // len(ids) // 8)
+    chosen = np.zeros(len(ids), dtype=bool)
+    for start in spread_over(len(marks) - length, 8).tolist():
+        chosen |= to_flags(pc.and_(pc.greater_equal(ids, marks[start]), pc.less(ids, marks[start + length])))
+    return np.flatnonzero(chosen)
