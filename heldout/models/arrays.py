@@ -30,3 +30,38 @@ def best_class(scores: np.ndarray) -> np.ndarray:
     if scores.shape[1] == 2:
         return (scores[:, 1] > scores[:, 0]).astype(np.intp)
     return scores.argmax(axis=1)
+
+
+def medians(X: np.ndarray) -> np.ndarray:
+    """Each column's median over its observed values, or 0 where it has none."""
+    return quantiles(X, [0.5])[0]
+
+
+def quantiles(X: np.ndarray, shares: list[float]) -> np.ndarray:
+    """(shares, columns), as `np.nanquantile` gives them, which loops over the columns in Python."""
+    ordered = np.sort(X, axis=0)
+    last = (np.count_nonzero(~np.isnan(ordered), axis=0) - 1).clip(0)
+    places = np.multiply.outer(shares, last)
+    low, high = (np.take_along_axis(ordered, side(places).astype(np.intp), axis=0) for side in (np.floor, np.ceil))
+    return np.nan_to_num(low + (high - low) * (places % 1))
+
+
+def softmax(scores: np.ndarray, axis: int = -1) -> np.ndarray:
+    powers = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    powers /= powers.sum(axis=axis, keepdims=True)
+    return powers
+
+
+def indicators(y: np.ndarray, n_classes: int) -> np.ndarray:
+    """(rows, classes), with 1 for each row's class."""
+    return np.eye(n_classes, dtype=np.float32)[y]
+
+
+def class_shares(y: np.ndarray, n_classes: int) -> np.ndarray:
+    """Each class's share of the rows, with half a row added so that none is 0."""
+    return (np.bincount(y, minlength=n_classes) + 0.5) / (len(y) + n_classes / 2)
+
+
+def evenly(count: int, most: int) -> np.ndarray:
+    """Up to `most` evenly spaced positions among `count`."""
+    return np.arange(min(count, most)) * count // min(max(count, 1), most)

@@ -1,14 +1,13 @@
 """SVMlight's linear SVM, in time linear in the rows, with every fit certified by its duality gap."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
-from msgspec import Meta
 
 from heldout.base.errors import HeldoutError
 from heldout.base.stored import stored_as
 from heldout.models.arrays import take_rows
-from heldout.models.base import Learned, Model, linear_weights
+from heldout.models.base import AUTO_OR_POSITIVE, NO_CONTEXT, Context, Learned, Model, linear_weights
 from heldout.models.interior_point import Solution, interior_point, solve_scaled
 
 CERTIFIED_GAP = 1e-6
@@ -28,17 +27,15 @@ class LinearSVMModel(Model):
     """
 
     name = "linear_svm"
-    settings: ClassVar = {
-        "C": Annotated[
-            Literal["auto"] | Annotated[float, Meta(ge=1e-30, le=1e30)],
-            Meta(description="auto, or a number from 1e-30 to 1e30"),
-        ]
-    }
+    settings: ClassVar = {"C": AUTO_OR_POSITIVE}
+    is_quick = True
 
     def __init__(self, C: float | str = "auto"):
         self.C = C
 
-    def fit(self, X: np.ndarray, y: np.ndarray, n_classes: int, categorical: np.ndarray) -> None:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, n_classes: int, categorical: np.ndarray, context: Context = NO_CONTEXT
+    ) -> None:
         if self.C == "auto":
             mean_norm = np.sqrt(np.einsum("ij,ij->i", X, X)).mean()
             self.cost = float(mean_norm**-2) if mean_norm > 1e-100 else 1.0

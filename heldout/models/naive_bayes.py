@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from heldout.base.stored import stored_as
 from heldout.models.arrays import row_blocks, take_rows
-from heldout.models.base import Learned, Model
+from heldout.models.base import NO_CONTEXT, Context, Learned, Model
 from heldout.models.densities import Frequencies, Normal
 from heldout.models.kernel import Kernel, tabulate
 
@@ -28,6 +28,7 @@ class NaiveBayesModel(Model):
         "prior": Annotated[Literal["uniform", "empirical"], Meta(description="uniform or empirical")],
         "keep_missing_log_sd": Annotated[bool, Meta(description="true or false")],
     }
+    is_quick = True
     takes_missing = True
     takes_categories = True
     gives_probabilities = True
@@ -37,7 +38,9 @@ class NaiveBayesModel(Model):
         self.prior = prior
         self.keep_missing_log_sd = keep_missing_log_sd
 
-    def fit(self, X: np.ndarray, y: np.ndarray, n_classes: int, categorical: np.ndarray) -> None:
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, n_classes: int, categorical: np.ndarray, context: Context = NO_CONTEXT
+    ) -> None:
         sizes = np.bincount(y, minlength=n_classes)
         # A class of one row has no spread. To model it would cost every other class all of its features.
         self.n_classes = n_classes

@@ -12,6 +12,7 @@ class Predictions:
     predicted: np.ndarray
     scores: np.ndarray  # (rows, events): the second of two classes, or else every class
     are_log_odds: bool  # or else margins
+    has_scores: bool = True  # False for a model that gives only labels, whose scores merely repeat them
 
     @property
     def n_classes(self) -> int:

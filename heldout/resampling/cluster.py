@@ -5,6 +5,7 @@ runs a different one. Its libraries cannot travel, so each worker must have the 
 """
 
 import contextlib
+import dataclasses
 import functools
 import hashlib
 import importlib
@@ -20,6 +21,7 @@ from typing import Any
 
 import heldout
 from heldout.base.errors import HeldoutError
+from heldout.models.catalog import import_paths
 from heldout.resampling.job import Job
 from heldout.resampling.runs import Outcome
 from heldout.resampling.splitters import Partition
@@ -62,12 +64,21 @@ def _outcomes(client: Any, job: Job, trials: Trials) -> Iterator[Outcome]:
     for worker, version in client.run(platform.python_version_tuple).items():
         if tuple(version[:2]) != platform.python_version_tuple()[:2]:
             raise HeldoutError(_mismatch(worker, "Python", ".".join(version), platform.python_version()))
-    modules = ["numpy"]
-    if not job.built_in or "splines" in (job.classifier.preprocess or ()):
-        modules += ["scipy", "sklearn", job.classifier.model.rpartition(".")[0] or "sklearn"]
+    paths = import_paths(job.classifier)
+    modules = [
+        "numpy",
+        "scipy",
+        "sklearn",
+        *(path.rpartition(".")[0] for path in paths if not path.startswith("heldout.")),
+    ]
     cloudpickle.register_pickle_by_value(heldout)
-    work = functools.partial(_run_trial, cloudpickle.dumps(job), {name: _version(name) for name in modules})
-    shipped = client.scatter(cloudpickle.dumps(work), broadcast=True, hash=False)
+    try:
+        # The memo is a folder on this machine.
+        pickled_job = cloudpickle.dumps(dataclasses.replace(job, memo=None))
+        work = cloudpickle.dumps(functools.partial(_run_trial, pickled_job, {name: _version(name) for name in modules}))
+    finally:
+        cloudpickle.unregister_pickle_by_value(heldout)
+    shipped = client.scatter(work, broadcast=True, hash=False)
 
     # Dask pickles a module's function by name, which the cluster would look up, but a local one by value.
     def heldout_trial(work: bytes, trial: int, partition: Partition) -> Any:
@@ -87,6 +98,7 @@ def _outcomes(client: Any, job: Job, trials: Trials) -> Iterator[Outcome]:
 def _run_trial(pickled_job: bytes, versions: dict[str, str], trial: int, partition: Partition) -> Outcome | str:
     """Runs on a worker. Returns the outcome, or the message of an error."""
     from distributed import get_worker
+    from threadpoolctl import threadpool_limits
 
     for name, ours in versions.items():
         if _version(name) != ours:
@@ -95,6 +107,8 @@ def _run_trial(pickled_job: bytes, versions: dict[str, str], trial: int, partiti
     # Some scikit-learn solvers share one random generator per process, so their trials take turns.
     turn = vars(get_worker()).setdefault("heldout_turn", threading.Lock())
     try:
+        job.load_libraries()
+        threadpool_limits(1)  # for good, or a trial that ends would lift the limit of one in another thread
         with contextlib.nullcontext() if job.built_in else turn:
             return job.run(trial, partition)
     except HeldoutError as error:

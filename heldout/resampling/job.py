@@ -3,24 +3,39 @@
 # Annotations stay text, so that pickling a Job by value does not drag Table along.
 from __future__ import annotations
 
+import functools
+import importlib
+import re
+import sys
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+import threadpoolctl
 
 from heldout.config import Classifier, Params, Score, Split
-from heldout.models.catalog import BUILT_IN
-from heldout.models.fitting import Fitted, fit_classifier
+from heldout.models.arrays import evenly, take_rows
+from heldout.models.base import Learned, Model
+from heldout.models.catalog import built_in_class, make_model, stack_members, with_members
+from heldout.models.fitted import Fitted
+from heldout.models.fitting import Fitter, count_fits
+from heldout.models.learned import describe, odds_ratios
+from heldout.models.predictions import Predictions
 from heldout.models.rows import Rows
-from heldout.models.scikit import import_classifier
+from heldout.models.sharing import Memo, identity
 from heldout.resampling.measures import measure_trial
 from heldout.resampling.measures.trial import Trial
 from heldout.resampling.runs import Outcome
 from heldout.resampling.splitters import Partition
 from heldout.table.inputs import table_for
 from heldout.table.typed import Table
+
+_TRAINING_SAMPLE = 1000  # rows that tell the training accuracy of a model whose predictions take time
+# What differs between runs or machines in a library's warning: a time of day, a source file, an address.
+_PASSING_DETAIL = re.compile(r"\[?\d\d:\d\d:\d\d[.\d]*\]? ?|\S*[/\\]\S+:\d+:? ?| at 0x[0-9a-fA-F]+")
 
 
 @dataclass(frozen=True)
@@ -30,56 +45,124 @@ class Job:
     external: np.ndarray | None  # the external rows' values
     split: Split
     score: Score
+    memo: Memo | None = None
+    shared: frozenset[str] = frozenset()  # the identities of the study's classifiers that are members of a stack too
 
     @classmethod
-    def of(cls, name: str, table: Table, params: Params) -> Job:
+    def of(cls, name: str, table: Table, params: Params, memo: Memo | None = None) -> Job:
         """The job of the classifier `name`, given the prepared table."""
         seen = table_for(name, table, params)
         external = None if seen.external is None else seen.external.values
-        return cls(params.classifier(name), Rows.of(seen), external, params.split, params.score)
+        shared = _shared(list(params.classifiers.values())) if memo else frozenset()
+        memo = memo if shared else None
+        return cls(params.classifier(name), Rows.of(seen), external, params.split, params.score, memo, shared)
 
     @property
     def built_in(self) -> bool:
-        return self.classifier.model in BUILT_IN
+        """Whether only heldout's own models take part."""
+        return all(map(built_in_class, with_members(self.classifier)))
 
-    def set_up(self) -> None:
-        """Load the model's libraries and hold them to one thread, so that sums run in one order everywhere."""
-        if not self.built_in:
-            import_classifier(self.classifier.model)
-        threadpool_limits(1)
+    @property
+    def is_quick(self) -> bool:
+        return (built_in_class(self.classifier) or Model).is_quick
 
-    def fit(self, rows: Rows, trial: int) -> tuple[Fitted, list[str]]:
-        """The fitted classifier, and the first sentence of each warning that it gave."""
-        rng = np.random.default_rng([self.split.seed, trial, 1])  # the 1 sets it apart from the split's stream
-        if self.built_in:
-            return fit_classifier(self.classifier, rows, rng), []
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            fitted = fit_classifier(self.classifier, rows, rng)
-        return fitted, sorted({" ".join(str(w.message).split()).split(". ")[0][:300] for w in caught})
+    @property
+    def fits_per_trial(self) -> int:
+        return count_fits(self.classifier) * (1 + len(self.split.learning_curve))
+
+    def load_libraries(self) -> None:
+        """Import all that a fit will need, and find out early if a classifier cannot even be built."""
+        for part in with_members(self.classifier):
+            for library in self._model(part)[0].libraries:
+                importlib.import_module(library)
 
     def fit_on_all_rows(self) -> tuple[Fitted, list[str]]:
-        self.set_up()
-        return self.fit(self.rows, trial=0)
+        """The fitted classifier, and the first sentence of each warning that it gave."""
+        with self._contained() as caught:
+            fitted = self._fitter(0, memo=None).fit(self.classifier, self.rows)[0]
+        return fitted, _sentences(caught)
 
-    def run(self, trial: int, partition: Partition) -> Outcome:
+    def conclude(self) -> tuple[Predictions | None, Learned | None]:
+        """What takes a fit on all rows, where it applies: the external rows' predictions, and odds ratios."""
+        if self.external is None and not self._has_odds_ratios:
+            return None, None
+        with self._contained():
+            fitted = self._fitter(0, self.memo).fit_and_share(self.classifier, self.rows)
+            external = None if self.external is None else fitted.predictions(self.external)
+            return external, odds_ratios(fitted, self.rows) if self._has_odds_ratios else None
+
+    def run(self, trial: int, partition: Partition, on_fit: Callable[[], object] = lambda: None) -> Outcome:
         """Fit on the training rows and predict the test rows, whose labels only the measures look at."""
-        self.set_up()
         train, test = self.rows.take(partition.train), self.rows.take(partition.test)
-        fitted, warned = self.fit(train, trial)
-        features = self.rows.schema.features
-        names = fitted.preprocessor.output_names([f.name for f in features], [f.levels for f in features])
-        measured = Trial(trial, train, test, fitted, lambda rows: self.fit(rows, trial)[0], self.split, self.score)
-        return Outcome(
-            predictions=fitted.predictions(test.values),
-            train_accuracy=float((fitted.predict(train.values) == train.labels).mean()),
-            chosen=_described(fitted.chosen),
-            inner_scores={_described(settings): score for settings, score in fitted.candidates},
-            learned=fitted.model.learned(names, list(self.rows.schema.classes)),
-            measured=measure_trial(measured),
-            warnings=warned,
-        )
+        fit = functools.partial(self._fitter(trial, self.memo, on_fit=on_fit).fit_and_share, self.classifier)
+        with self._contained() as caught:
+            fitted = fit(train)
+            warned = _sentences(caught)
+            return Outcome(
+                predictions=fitted.predictions(test.values),
+                train_accuracy=self._train_accuracy(fitted, train),
+                chosen=_described(fitted.chosen),
+                inner_scores={_described(settings): score for settings, score in fitted.candidates},
+                learned={} if self._has_odds_ratios else describe(fitted, train),
+                measured=measure_trial(Trial(trial, train, test, fitted, fit, self.split, self.score)),
+                warnings=warned,
+            )
+
+    @property
+    def _has_odds_ratios(self) -> bool:
+        model, steps = self._model(self.classifier)
+        return model.is_logistic and steps is not None and "splines" not in steps
+
+    def _model(self, classifier: Classifier) -> tuple[Model, frozenset[str] | None]:
+        first = {key: values[0] for key, values in classifier.tune.items()}
+        return make_model(classifier, first, self.rows.schema, 0)
+
+    def _fitter(self, trial: int, memo: Memo | None, **options: Any) -> Fitter:
+        rng = np.random.default_rng([self.split.seed, trial, 1])  # the 1 sets it apart from the split's stream
+        return Fitter.of(rng, memo=memo, shared=self.shared, **options)
+
+    def _train_accuracy(self, fitted: Fitted, train: Rows) -> float:
+        if self.is_quick:
+            return float((fitted.predict(train.values) == train.labels).mean())
+        sample = evenly(len(train.labels), _TRAINING_SAMPLE)
+        return float((fitted.predict(take_rows(train.values, sample)) == train.labels[sample]).mean())
+
+    @contextmanager
+    def _contained(self) -> Iterator[list[warnings.WarningMessage]]:
+        """Hold libraries to one thread, so that sums run in one order everywhere, and catch others' warnings."""
+        self.load_libraries()
+        with _thread_pools().limit(limits=1):
+            if self.built_in:
+                yield []
+                return
+            with warnings.catch_warnings(record=True) as caught:
+                # Libraries copy and apply every filter around each small task, such as one tree of a forest.
+                warnings.resetwarnings()
+                warnings.simplefilter("always")
+                yield caught
+
+
+def _thread_pools() -> threadpoolctl.ThreadpoolController:
+    """The search for them takes longer than a quick trial, and finds no more until more is imported."""
+    # They are kept on their library, because this module may travel to a cluster and they cannot.
+    found = vars(threadpoolctl).setdefault("heldout_pools", {})
+    if (loaded := len(sys.modules)) not in found:
+        found[loaded] = threadpoolctl.ThreadpoolController()
+    return found[loaded]
+
+
+def _shared(classifiers: list[Classifier]) -> frozenset[str]:
+    members = {identity(member) for classifier in classifiers for _, member in stack_members(classifier)}
+    return frozenset(members and members.intersection(map(identity, classifiers)))
+
+
+def _sentences(caught: list[warnings.WarningMessage]) -> list[str]:
+    return sorted({_lasting(warning.message).split(". ")[0][:300] for warning in caught})
 
 
 def _described(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in settings.items())
+    return ", ".join(f"{key} = {_lasting(value)}" for key, value in settings.items())
+
+
+def _lasting(value: object) -> str:
+    return " ".join(_PASSING_DETAIL.sub("", str(value)).split())

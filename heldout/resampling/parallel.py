@@ -3,107 +3,81 @@
 Outcomes come in the order of the trials, and are the same bytes wherever they were computed.
 """
 
+import functools
 import os
-import signal
-import threading
-import time
-from collections.abc import Iterator
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
-import numpy as np
-
-from heldout.base.errors import HeldoutError, naming
+from heldout.base.errors import naming
 from heldout.base.progress import progress
 from heldout.config import Params
-from heldout.models.predictions import Predictions
-from heldout.resampling.cluster import Trials, run_on_cluster
+from heldout.models.catalog import stack_members
+from heldout.resampling.cluster import run_on_cluster
 from heldout.resampling.job import Job
 from heldout.resampling.runs import Outcome, Record, Run
 from heldout.resampling.splitters import Partitions
+from heldout.store.memo import FolderMemo
 from heldout.table.typed import Table
 
-# Seconds of work left past which workers repay their start, which is mostly the import of their libraries.
-_BUILT_IN_SECONDS = 1.5
-_SCIKIT_SECONDS = 5.0
-_SURELY_SLOW_CELLS = 4_000_000
+# Cells times fits, below which a quick model is done before workers could repay their start.
+_QUICK_WORK = 5_000_000
+_FIT_OVERHEAD = 20_000  # in cells
 
 
 def run_study(table: Table, params: Params, splits: Partitions) -> dict[str, Run]:
     """Every classifier's run, kept in memory."""
     runs = {}
-    for name in params.classifiers:
-        job, record = Job.of(name, table, params), Record()
-        runs[name] = Run(list(record.gather(run_trials(name, job, splits))), record, predict_external(name, job))
-    return runs
+    stacks_last = sorted(params.classifiers, key=lambda name: bool(stack_members(params.classifiers[name])))
+    with tempfile.TemporaryDirectory(prefix="heldout-") as folder:
+        for name in stacks_last:
+            run = start_run(name, Job.of(name, table, params, FolderMemo(Path(folder))), splits)
+            runs[name] = Run(list(run.trials), run.record, run.external)
+    return {name: runs[name] for name in params.classifiers}
 
 
-def predict_external(name: str, job: Job) -> Predictions | None:
-    if job.external is None:
-        return None
+def start_run(name: str, job: Job, splits: Partitions) -> Run:
+    """A run whose trials happen as they are read, which can be done once. Its record is whole after the last."""
     with naming(f"classifiers.{name}"):
-        return job.fit_on_all_rows()[0].predictions(job.external)
+        job.load_libraries()
+        external, learned = job.conclude()
+    record = Record.starting_with(learned)
+    return Run(record.gather(_outcomes(name, job, splits)), record, external)
 
 
-def run_trials(name: str, job: Job, splits: Partitions) -> Iterator[Outcome]:
-    address = os.environ.get("DASK_SCHEDULER_ADDRESS")
-    trials, count = enumerate(splits), len(splits)
-    with naming(f"classifiers.{name}"), progress(name, count, "trials") as advance:
-        job.set_up()
-        for outcome in run_on_cluster(job, trials, address) if address else _run_here(job, trials, count):
-            advance(1)
+def _outcomes(name: str, job: Job, splits: Partitions) -> Iterator[Outcome]:
+    planned, counted = job.fits_per_trial, Counter[int]()
+    with naming(f"classifiers.{name}"), progress(name, planned * len(splits), "fits") as advance:
+
+        def on_fit(trial: int) -> None:
+            if counted[trial] < planned:
+                counted[trial] += 1
+                advance(1)
+
+        for trial, outcome in enumerate(_run_somewhere(job, splits, on_fit)):
+            advance(planned - counted.pop(trial, 0))  # fits that were saved, or that ran on a cluster
             yield outcome
 
 
-def _run_here(job: Job, trials: Trials, count: int) -> Iterator[Outcome]:
-    """Start alone, and call in the other cores once the pace shows that they would pay."""
-    if job.rows.values.size < _SURELY_SLOW_CELLS or not job.classifier.tune:
-        quickest = np.inf
-        for trial, partition in trials:
-            start = time.perf_counter()
-            outcome = job.run(trial, partition)
-            quickest = min(quickest, time.perf_counter() - start)
-            yield outcome
-            left = count - trial - 1
-            if left > 1 and quickest * left > (_BUILT_IN_SECONDS if job.built_in else _SCIKIT_SECONDS):
-                break
-        else:
-            return
-    yield from _run_on_cores(job, trials, count)
+def _run_somewhere(job: Job, splits: Partitions, on_fit: Callable[[int], object]) -> Iterator[Outcome]:
+    trials = enumerate(splits)
+    if address := os.environ.get("DASK_SCHEDULER_ADDRESS"):
+        return run_on_cluster(job, trials, address)
+    if (count := _worker_count(job, len(splits))) > 1:
+        from heldout.resampling.workers import can_fork, run_in_workers
+
+        return run_in_workers(job.run, trials, on_fit, count, can_fork(not job.built_in))
+    return (job.run(trial, partition, functools.partial(on_fit, trial)) for trial, partition in trials)
 
 
-def _run_on_cores(job: Job, trials: Trials, count: int) -> Iterator[Outcome]:
-    from concurrent.futures import BrokenExecutor
-    from pickle import PicklingError
+def _worker_count(job: Job, trials: int) -> int:
+    work = (job.rows.values.size + _FIT_OVERHEAD) * job.fits_per_trial * trials
+    if job.is_quick and work < _QUICK_WORK:
+        return 1
+    import multiprocessing
 
     import joblib
 
-    parallel = joblib.Parallel(
-        n_jobs=min(joblib.cpu_count(), count),
-        return_as="generator",
-        batch_size=1,
-        initializer=_follow_parent,
-        initargs=(os.getpid(),),
-    )
-    try:
-        yield from parallel(joblib.delayed(job.run)(trial, partition) for trial, partition in trials)
-    except (BrokenExecutor, PicklingError):
-        raise HeldoutError(
-            "a worker process died or could not be sent the table, most likely for lack of memory or disk. "
-            "Free some, or use fewer cores (LOKY_MAX_CPU_COUNT=1)."
-        ) from None
-
-
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the stage's own process, and end when it ends, even if it was killed."""
-    import psutil
-
-    def watch() -> None:
-        try:
-            process = psutil.Process(parent)
-            while process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.2)
-        except psutil.NoSuchProcess:
-            pass
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    # A daemon, such as a worker of multiprocessing's Pool, may have no children.
+    return 1 if multiprocessing.current_process().daemon else min(joblib.cpu_count(), trials)

@@ -30,10 +30,12 @@ class Record:
     """All of a classifier's outcomes but the predictions. What was learned is a mean over the trials that have it."""
 
     gives_probabilities: bool = True
+    gives_scores: bool = True  # False for a model that gives only labels
     train_accuracy: list[float] = field(default_factory=list)
     chosen: dict[str, int] = field(default_factory=dict)  # in how many trials each tuning candidate won
     inner_scores: dict[str, float | None] = field(default_factory=dict)
     learned: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    learned_on_all_rows: bool = False  # by one fit, as odds ratios are, and not as a mean over the trials
     measured: dict[str, list[Measured]] = field(default_factory=dict)  # by measure, then by trial
     warnings: dict[str, int] = field(default_factory=dict)  # in how many trials each was given
 
@@ -43,6 +45,7 @@ class Record:
         chosen, warnings = Counter[str](), Counter[str]()
         for outcome in outcomes:
             self.gives_probabilities &= outcome.predictions.are_log_odds
+            self.gives_scores &= outcome.predictions.has_scores
             self.train_accuracy.append(outcome.train_accuracy)
             chosen[outcome.chosen] += 1
             warnings.update(outcome.warnings)
@@ -54,7 +57,18 @@ class Record:
             yield outcome.predictions
         self.chosen, self.warnings = dict(chosen), dict(warnings.most_common(3))
         self.inner_scores = inner.means()
-        self.learned = {quantity: means for quantity, values in learned.items() if (means := values.means())}
+        if not self.learned_on_all_rows:
+            self.learned = {quantity: means for quantity, values in learned.items() if (means := values.means())}
+
+    @classmethod
+    def starting_with(cls, learned: Learned | None) -> "Record":
+        """An empty record, but for what a fit on all rows learned, if there was one."""
+        rounded = {
+            quantity: {name: significant(value) for name, value in values.items()}
+            for quantity, values in (learned or {}).items()
+            if values
+        }
+        return cls(learned=rounded, learned_on_all_rows=learned is not None)
 
 
 @dataclass(frozen=True)

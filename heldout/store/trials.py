@@ -1,32 +1,43 @@
 """What the train stage stores: predictions as Parquet, with a part per trial, and their record as JSON."""
 
 import itertools
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from heldout.config import Params
+from heldout.models.catalog import stack_members
 from heldout.models.predictions import Predictions
 from heldout.resampling.job import Job
-from heldout.resampling.parallel import predict_external, run_trials
+from heldout.resampling.parallel import start_run
 from heldout.resampling.runs import Record, Run
 from heldout.resampling.splitters import Partitions
 from heldout.store import paths
 from heldout.store.files import read_json, write_json
+from heldout.store.memo import FolderMemo
 from heldout.store.parquet import count_parts, read_parts, write_parts
+from heldout.store.stamps import stamp_of
 from heldout.table.typed import Table
+
+_MEMO = Path(".dvc/tmp/heldout/memo")
 
 
 def train_and_save(name: str, table: Table, params: Params, splits: Partitions) -> Record:
     """Write each trial as it ends. The external rows' predictions, if any, are one part more."""
-    job, record = Job.of(name, table, params), Record()
-    external = filter(None, [predict_external(name, job)])
-    write_parts(
-        paths.scores(name), map(_columns, itertools.chain(record.gather(run_trials(name, job, splits)), external))
-    )
-    write_json(paths.learned(name), record)
-    return record
+    run = start_run(name, Job.of(name, table, params, _memo(params)), splits)
+    write_parts(paths.scores(name), map(_columns, itertools.chain(run.trials, filter(None, [run.external]))))
+    write_json(paths.learned(name), run.record)
+    return run.record
+
+
+def _memo(params: Params) -> FolderMemo | None:
+    """Where members leave their scores for the study's stacks, whose stamps cover all of the members' code."""
+    stacks = [name for name, classifier in params.classifiers.items() if stack_members(classifier)]
+    code = b"".join(stamp_of(f"train@{name}", params).as_bytes() for name in stacks)
+    return FolderMemo(_MEMO, code.decode()) if stacks else None
 
 
 def load_record(name: str) -> Record:
@@ -41,7 +52,8 @@ def load_run(name: str) -> Run:
 
 
 def clear_others(names: Iterable[str]) -> None:
-    """Delete the outputs of classifiers that params.yaml no longer lists; DVC leaves them behind."""
+    """Delete the outputs of classifiers that params.yaml no longer lists, which DVC leaves behind, and the memo."""
+    shutil.rmtree(_MEMO, ignore_errors=True)
     current = {path for name in names for path in (paths.scores(name), paths.learned(name))}
     for path in paths.TRAINED.iterdir():
         if path not in current and path.suffix in (".parquet", ".json", ".partial"):
@@ -62,4 +74,5 @@ class _Stored:
     def __iter__(self) -> Iterator[Predictions]:
         for part in itertools.islice(read_parts(paths.scores(self.name)), self.start, self.stop):
             predicted = part.pop("predicted")
-            yield Predictions(predicted, np.array(list(part.values())).T, self.record.gives_probabilities)
+            scores = np.array(list(part.values())).T
+            yield Predictions(predicted, scores, self.record.gives_probabilities, self.record.gives_scores)

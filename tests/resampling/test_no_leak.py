@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from heldout.models.fitting import fit_classifier
-from heldout.resampling import job as job_module
 from tests.helpers import job_of, read
 from tests.studies import default_params, make_frame
 
