@@ -47,7 +47,10 @@ def build_classifier(model: Any, settings: dict[str, Any]) -> Any:
 def described(error: BaseException) -> str:
     """An error's message on one line, with its place if that is in the user's own code."""
     cause = " ".join(str(error).split())[:500].rstrip(".") or type(error).__name__
-    installed = [Path(__file__).parents[1], *(sysconfig.get_path(part) for part in ("stdlib", "purelib", "platlib"))]
+    installed = [
+        Path(__file__).parents[1],
+        *(Path(sysconfig.get_path(part)) for part in ("stdlib", "purelib", "platlib")),
+    ]
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
         is_installed = "site-packages" in path.parts or any(map(path.is_relative_to, installed))
@@ -58,6 +61,8 @@ def described(error: BaseException) -> str:
 
 
 def _import_class(path: str, must_classify: bool) -> type:
+    from sklearn.base import ClusterMixin, RegressorMixin
+
     module_name, _, name = path.rpartition(".")
     try:
         module = importlib.import_module(module_name)
@@ -70,7 +75,8 @@ def _import_class(path: str, must_classify: bool) -> type:
         if not isinstance(candidate, type):
             return False
         if must_classify:
-            return all(hasattr(candidate, method) for method in ("get_params", "fit", "predict"))
+            predicts = all(hasattr(candidate, method) for method in ("get_params", "fit", "predict"))
+            return predicts and not issubclass(candidate, RegressorMixin | ClusterMixin)
         return hasattr(candidate, "get_params") or hasattr(candidate, "get_n_splits")
 
     if not qualifies(getattr(module, name, None)):

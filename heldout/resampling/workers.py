@@ -67,6 +67,7 @@ def _dispatch(
     idle: list[Any] = []
     running: dict[Any, int] = {}
     results: dict[int, Any] = {}
+    pipe: Any
     upcoming = next(numbered, None)
     while upcoming or running:
         for pipe in wait(pipes):

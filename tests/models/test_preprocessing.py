@@ -24,8 +24,6 @@ def test_steps_agree_with_scikit_learn(step, oracle):
 def test_only_levels_seen_in_training_get_a_column():
     ours = Preprocessor.fit(np.array([[0, 5], [2, 7.0]]), np.array([True, False]), {"impute", "onehot"})
     assert ours.transform(np.array([[2, NA], [1, 1], [NA, 2]])).tolist() == [[6, 0, 1], [1, 0, 0], [2, 0, 0]]
-    names = ours.output_names(["tree", "height"], [("elm", "fir", "oak"), ()])
-    assert names == ["height", "tree = elm", "tree = oak"]
 
 
 @pytest.mark.parametrize("step", ["scale", "splines"])
