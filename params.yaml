@@ -21,7 +21,7 @@ split:
 classifiers:  # names hold only letters, digits, _ and -
   # The R study's four.
   gaussian_nb:
-    model: naive_bayes  # naive_bayes, linear_svm, or a scikit-learn classifier's import path
+    model: naive_bayes  # a built-in model, or a scikit-learn classifier's import path
     input: raw  # raw keeps the zeros; marked has them as missing
     density: normal  # normal or kernel
     prior: uniform  # uniform, or empirical for the training rows' class shares
@@ -55,6 +55,6 @@ classifiers:  # names hold only letters, digits, _ and -
     solver: newton-cg
 
 score:
-  threshold: 0.5  # predict the positive class above this probability
-  metric: accuracy  # for the verdict: accuracy, balanced_accuracy, roc_auc or brier
+  threshold: auto  # each model's own decision; or predict the positive class above this probability
+  metric: accuracy  # as in the R study; or roc_auc, balanced_accuracy, average_precision, brier or log_loss
   rope: 0.01  # a difference within this counts as none in practice

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from heldout.base.errors import HeldoutError
 
 if TYPE_CHECKING:
-    from heldout.study import Study, compare
+    from heldout.comparing import compare
+    from heldout.study import Study
 
 __version__ = "0.2.0"
 __all__ = ["HeldoutError", "Study", "__version__", "compare"]
@@ -18,9 +19,9 @@ __all__ = ["HeldoutError", "Study", "__version__", "compare"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, because every DVC stage imports this package and needs only a part of it.
     if name in ("compare", "Study"):
-        from heldout import study
+        from heldout import comparing
 
-        return getattr(study, name)
+        return getattr(comparing, name)
     raise AttributeError(f"module 'heldout' has no attribute {name!r}")
 
 

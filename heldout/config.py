@@ -175,15 +175,19 @@ def parse_score(raw: Any) -> Score:
 def parse_classifiers(raw: Any, score: Score) -> dict[str, Classifier]:
     entries = _named(raw, "classifiers")
     limits.CLASSIFIERS.check(len(entries), "classifiers")
-    whole = {name: _with_members(name, entry, entries) for name, entry in entries.items()}
+    whole = {name: _with_members(name, entry, entries, score) for name, entry in entries.items()}
     return {name: parse_classifier(entry, f"classifiers.{name}", score) for name, entry in whole.items()}
 
 
-def _with_members(name: str, entry: Any, entries: dict[str, Any]) -> Any:
+def _with_members(name: str, entry: Any, entries: dict[str, Any], score: Score) -> Any:
     """A stack's entry with the other classifiers that it names written out, so that it stands by itself."""
     if not (isinstance(entry, dict) and entry.get("model") == "stack" and isinstance(entry.get("of"), list)):
         return entry
-    others = {key: other for key, other in entries.items() if key != name and isinstance(other, dict)}
+    others = {
+        key: other | ({"tune_metric": other.get("tune_metric", score.metric)} if other.get("tune") else {})
+        for key, other in entries.items()
+        if key != name and isinstance(other, dict)
+    }
     members = [
         {"name": item, **others[item]} if isinstance(item, str) and item in others else item for item in entry["of"]
     ]

@@ -1,123 +1,133 @@
-"""`heldout.compare`: the pipeline's chain of calls, with nothing written between them."""
+"""What `heldout.compare` returns."""
 
+import html
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from heldout.config import Params, parse_classifiers, parse_dataset, parse_score, parse_split
-from heldout.evaluation.results import Results, evaluate
+import numpy as np
+
+from heldout.base.text import aligned
+from heldout.config import Params
+from heldout.evaluation.results import Results
 from heldout.evaluation.tables import result_tables
-from heldout.evaluation.verdict import verdict
-from heldout.models.starters import starter_classifiers
-from heldout.resampling.parallel import run_study
+from heldout.evaluation.verdict import leaderboard, verdict
 from heldout.resampling.runs import Run
-from heldout.resampling.splitters import Partition, draw_trials
-from heldout.sources.fetch import fetch
+from heldout.resampling.splitters import Partition
 from heldout.table.card import Card
-from heldout.table.prepare import prepare
 from heldout.table.typed import Table
-from heldout.validation import validate
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from pandas import DataFrame
 
     from heldout.predictor import Predictor
 
-_DATASET = "table"
 
-
-def compare(
-    data: Any,
-    label: int | str,
-    *,
-    classifiers: Mapping[str, Any] | None = None,
-    split: Mapping[str, Any] | None = None,
-    score: Mapping[str, Any] | None = None,
-    **dataset: Any,
-) -> "Study":
-    """Tell which classifier is really better on a table."""
-    (source_name, source), (external_name, external) = _source(data), _source(dataset.get("external"))
-    keys = dataset | {"source": source_name, "label": label, "external": external_name}
-    params = Params(
-        _DATASET, {_DATASET: parse_dataset(keys, "compare")}, {}, parse_split(split or {}), parse_score(score or {})
-    )
-    table, card = prepare(source, params.data, params.data_key, external=external, subgroups=params.score.subgroups)
-    entries = starter_classifiers(table) if classifiers is None else classifiers
-    entries = {name: entry if isinstance(entry, dict) else {"model": entry} for name, entry in entries.items()}
-    params = replace(params, classifiers=parse_classifiers(entries, params.score))
-    validate(params)
-    splits = list(draw_trials(table, params.split))
-    runs = run_study(table, params, splits)
-    return Study(params, table, card, splits, runs, evaluate(table, splits, runs, params.score))
-
-
-def _source(data: Any) -> tuple[str | None, Any]:
-    if data is None:
-        return None, None
-    if isinstance(data, str | os.PathLike):
-        return os.fspath(data), fetch(os.fspath(data))
-    return "the DataFrame", data
-
-
-@dataclass(frozen=True)
 class Study:
-    _params: Params
-    _table: Table
-    _card: Card
-    _splits: list[Partition]
-    _runs: dict[str, Run]
-    _results: Results
+    """A finished comparison. Each DataFrame has the columns of the pipeline's file plots/NAME.csv."""
+
+    def __init__(
+        self, params: Params, table: Table, card: Card, splits: list[Partition], runs: dict[str, Run], results: Results
+    ):
+        self._params, self._table, self._card = params, table, card
+        self._splits, self._runs, self._results = splits, runs, results
 
     @property
     def verdict(self) -> str:
+        """The outcome in plain sentences, a line each."""
         return "\n".join(verdict(self._results))
 
     @property
     def leader(self) -> str:
+        """The name of the classifier with the best mean score. The verdict says whether its lead is real."""
         return self._results.ranking[0]
 
     @property
     def findings(self) -> list[str]:
+        """What could have flattered a score, and what was done about it."""
         return list(self._card.findings)
 
     @property
-    def leaderboard(self) -> "pd.DataFrame":
+    def notes(self) -> list[str]:
+        """The choices made in reading the table, such as the columns that were left out."""
+        return list(self._card.notes)
+
+    @property
+    def leaderboard(self) -> "DataFrame":
+        """By classifier, best first: METRIC, METRIC_low and METRIC_high for each metric."""
         return self._frame("leaderboard").set_index("classifier")
 
     @property
-    def comparisons(self) -> "pd.DataFrame":
+    def comparisons(self) -> "DataFrame":
+        """Each pair's difference and verdict on each metric. The baseline's rows have second = "baseline"."""
         return self._frame("comparisons")
 
     @property
-    def trials(self) -> "pd.DataFrame":
+    def trials(self) -> "DataFrame":
+        """The metrics of each classifier in each trial."""
         return self._frame("trials")
 
     @property
-    def external(self) -> "pd.DataFrame":
+    def external(self) -> "DataFrame":
+        """As the leaderboard, on the `external` table. Empty without one."""
         return self._frame("external").set_index("classifier")
 
     @property
-    def subgroups(self) -> "pd.DataFrame":
+    def subgroups(self) -> "DataFrame":
+        """As the leaderboard, within each level of the columns in score.subgroups."""
         return self._frame("subgroups")
 
     @property
-    def thresholds(self) -> "pd.DataFrame":
+    def thresholds(self) -> "DataFrame":
+        """Sensitivity, specificity and their relatives at each threshold, with intervals."""
         return self._frame("thresholds")
 
     @property
-    def importance(self) -> "pd.DataFrame":
+    def importance(self) -> "DataFrame":
+        """How far each classifier's ROC AUC falls when a column is shuffled among the test rows."""
         return self._frame("importance")
 
+    @property
+    def predictions(self) -> "DataFrame":
+        """Every held-out prediction. `row` counts the table's rows from 0, so `frame.iloc[row]` is that row."""
+        from heldout.resampling.held_out import held_out_frame
+
+        return held_out_frame(self._table, self._splits, self._runs, self._params.score.threshold)
+
     def predictor(self, name: str | None = None) -> "Predictor":
+        """The leader, or the classifier of that name, fitted on all rows."""
         from heldout.predictor import fit_predictor
 
         return fit_predictor(name or self.leader, self._table, self._params)[0]
 
-    def _frame(self, name: str) -> "pd.DataFrame":
+    def report(self, path: str | os.PathLike[str] = "report.html") -> None:
+        """Write the report: one page that needs no network."""
+        from heldout.report.page import Report
+        from heldout.store.files import write_bytes
+        from heldout.store.pins import installed_versions
+        from heldout.store.stamps import NUMERICAL
+        from heldout.table.missing import mark_missing
+
+        marked = mark_missing(self._table, self._params.data, self._params.data_key)
+        records = {name: run.record for name, run in self._runs.items()}
+        report = Report(self._params, marked, self._card, records, self._results, installed_versions(NUMERICAL))
+        write_bytes(Path(path), report.page().encode())
+
+    def __repr__(self) -> str:
+        return "\n\n".join(filter(None, ["\n".join(self.findings), aligned(leaderboard(self._results)), self.verdict]))
+
+    def _repr_html_(self) -> str:
+        # The class keeps a notebook from reading the dollar signs in a column's name as mathematics.
+        header, *rows = [[html.escape(cell) for cell in row] for row in leaderboard(self._results)]
+        lines = [f"<p>{html.escape(sentence)}</p>" for sentence in [*verdict(self._results), *self.findings]]
+        lines += ["<table>", "<tr>" + "".join(f"<th>{cell}</th>" for cell in header) + "</tr>"]
+        lines += ["<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows]
+        return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *lines, "</table></div>"])
+
+    def _frame(self, name: str) -> "DataFrame":
         import pandas as pd
 
         header, rows = result_tables(self._results)[name]
         return pd.DataFrame(
-            [{key: float("nan") if row[key] is None else row[key] for key in header} for row in rows], columns=header
+            [[np.nan if row[key] is None else row[key] for key in header] for row in rows], columns=header
         )

@@ -47,6 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     form.add_argument("--md", dest="form", action="store_const", const="md", help="print Markdown")
     form.add_argument("--json", dest="form", action="store_const", const="json", help="print JSON")
 
+    command("predictions", "print the held-out predictions", "As CSV, with each row's position and id columns.")
     fit = "Fits the classifier on all of the study's rows"
     predict = command("predict", "predict for new rows", f"{fit}, and prints CSV with a row for each row of FILE.")
     export = command("export", "save a model for use from Python", f"{fit}. Open it with heldout.predictor.load.")
@@ -89,6 +90,10 @@ def _run(arguments: argparse.Namespace) -> None:
         from heldout.commands.upgrade import upgrade
 
         upgrade()
+    elif arguments.command == "predictions":
+        from heldout.commands.predictions import predictions
+
+        predictions()
     elif arguments.command == "diff":
         from heldout.commands.diff import diff
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from heldout.base.errors import HeldoutError
-from heldout.commands.revisions import WORKSPACE, load_revision
+from heldout.base.errors import HeldoutError, naming
+from heldout.commands.revisions import WORKSPACE, Revision, load_revision
 from heldout.config import Params
 from heldout.sources.fetch import is_url
 from heldout.store import paths
@@ -30,12 +30,16 @@ def open_study(name: str | None) -> tuple[Params, str, Table]:
     return params, name, prepare(source, dataset, params.data_key)[0]
 
 
-def _leader() -> str:
+def current_results() -> Revision:
     revision = load_revision(WORKSPACE)
-    if revision.warning or not revision.leader:
-        reason = revision.warning or "The study has no results. Run `dvc repro` first."
-        raise HeldoutError(f"name a classifier, since the leader is not known. {reason}")
-    return revision.leader
+    if revision.warning or not revision.trials:
+        raise HeldoutError(revision.warning or "The study has no results. Run `dvc repro` first.")
+    return revision
+
+
+def _leader() -> str:
+    with naming("name a classifier, since the leader is not known"):
+        return str(current_results().leader)
 
 
 def _source(params: Params) -> bytes:

@@ -1,95 +1,86 @@
-"""Each feature's distribution by class, as the coordinates of small inline drawings."""
+"""Each numeric feature's histogram by class, with no bar that rests on fewer than ten rows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.models.kernel import tabulate
-from heldout.table.typed import Feature, Table
+from heldout.report.charts import Scale
+from heldout.report.drawing import GREY, Area, Drawing, Line, Text
+from heldout.table.privacy import FEWEST_ROWS
+from heldout.table.typed import Table
 
-MOST_FEATURES = 200
+MOST_FEATURES = 60
 MOST_CLASSES = 8
-_MOST_LEVELS = 8
-_BINS = 30
-# The drawing's own units.
-_WIDTH, _HEIGHT = 300, 50
-
-
-@dataclass(frozen=True)
-class Strip:
-    """One class's values of one feature."""
-
-    name: str
-    zeros: int
-    missing: int
-    lines: dict[str, str]  # SVG points of the histogram and the two fits, for numbers
-    shares: list[tuple[str, float]]  # of the commonest levels, for categories
+_BINS = 24
+_WIDTH, _STRIP, _BAR = 300, 56, 36
 
 
 @dataclass(frozen=True)
 class Distribution:
-    feature: Feature
-    strips: list[Strip]
-    ticks: list[str]
+    feature: str
+    drawing: Drawing
 
 
-def distributions(raw: Table, marked: Table) -> list[Distribution]:
-    """Zeros are counted in the raw table; all else describes the marked one."""
-    largest = np.sort(np.argsort(-np.bincount(raw.labels), kind="stable")[:MOST_CLASSES])
-    classes = {raw.schema.classes[label]: (raw.labels == label).nonzero()[0] for label in largest}
+def distributions(table: Table) -> list[Distribution]:
+    """Of the first features whose values vary enough to draw."""
+    largest = np.sort(np.argsort(-np.bincount(table.labels), kind="stable")[:MOST_CLASSES])
+    classes = {table.schema.classes[label]: (table.labels == label).nonzero()[0] for label in largest}
+    numeric = [(j, f.name) for j, f in enumerate(table.schema.features) if not (f.levels or f.date_order)]
     shown = []
-    for j, feature in enumerate(marked.schema.features[:MOST_FEATURES]):
-        column = marked.values[:, j]
-        observed = column[column == column]
-        span = None if feature.levels or not len(observed) else _span(observed)
-        strips = []
-        for name, rows in classes.items():
-            values = np.sort(column[rows])
-            values = values[: values.searchsorted(np.nan)]
-            lines = _lines(values, *span) if span and len(values) else {}
-            shares = _shares(values, observed, feature.levels) if feature.levels else []
-            strips.append(Strip(name, int((raw.values[rows, j] == 0).sum()), len(rows) - len(values), lines, shares))
-        shown.append(Distribution(feature, strips, _ticks(*span) if span else []))
+    for j, name in numeric[:MOST_FEATURES]:
+        column = table.values[:, j]
+        if (edges := _edges(column[~np.isnan(column)])) is not None:
+            by_class = {label: column[rows] for label, rows in classes.items()}
+            shown.append(Distribution(name, _strips(f"Distribution of {name}", by_class, edges)))
     return shown
 
 
-def _span(values: np.ndarray) -> tuple[float, float]:
-    """The range to draw, which leaves out the farthest half percent on each side."""
-    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
-    margin = (high - low) / 20 or abs(low) / 10 or 1
-    return float(low - margin), float(high + margin)
+def _edges(values: np.ndarray) -> np.ndarray | None:
+    """Round, even bin edges that leave the ten lowest and highest values, or half a percent, to the outer bins."""
+    outer = max(FEWEST_ROWS - 1, len(values) // 200)
+    if len(values) <= 2 * outer:
+        return None
+    low, high = np.partition(values, [outer, -1 - outer])[[outer, -1 - outer]]
+    if not high - low > 1e-9 * max(abs(low), abs(high), 1e-100):
+        return None
+    power = 10.0 ** math.floor(math.log10((high - low) / _BINS))
+    step = next(multiple * power for multiple in (1, 2, 5, 10, 20) if (high - low) / (multiple * power) <= _BINS)
+    if step <= 1 and np.array_equal(values, values.round()):
+        return np.arange(low - 0.5, high + 1)
+    return step * np.arange(math.floor(low / step), math.floor(high / step) + 2)
 
 
-def _ticks(low: float, high: float) -> list[str]:
-    digits = 3 + max(0, int(np.log10(max(abs(low), abs(high)) / (high - low))))
-    return [f"{float(f'{tick:.{digits}g}'):.15g}" for tick in (low, (low + high) / 2, high)]
+def pooled_bars(values: np.ndarray, edges: np.ndarray) -> list[tuple[float, float, int]]:
+    """Each bar's left edge, right edge and rows. Bins join their neighbours until they hold enough rows."""
+    counts = np.histogram(values.clip(edges[0], edges[-1]), edges)[0]
+    bars, start, rows = [], 0, 0
+    for index, count in enumerate(counts.tolist(), start=1):
+        rows += count
+        rest = int(counts[index:].sum())
+        if rows >= FEWEST_ROWS and (rest >= FEWEST_ROWS or index == len(counts)):
+            bars.append((float(edges[start]), float(edges[index]), rows))
+            start, rows = index, 0
+    return bars
 
 
-def _lines(ordered: np.ndarray, low: float, high: float) -> dict[str, str]:
-    # On a scale from 0 to 1, where no density overflows.
-    values = (ordered - low) / (high - low)
-    x = np.linspace(0, 1, 76)
-    # Bins hold equally many of a rounded measurement's possible values, or some would stand out for no reason.
-    steps = np.diff(values[:: max(1, len(values) // 5000)])
-    step = np.median(steps[steps > 1e-6]) if (steps > 1e-6).any() else 1 / _BINS
-    width = min(step * max(1, round(1 / _BINS / step)), 0.1)
-    start = (values[len(values) // 2] - min(step, width) / 2) % width
-    edges = np.arange(start - width, 1 + width, width)
-    heights = np.diff(values.searchsorted(edges)) / (width * len(values))
-    lines = {"histogram": (edges.clip(0, 1).repeat(2), np.concatenate([[0], heights.repeat(2), [0]]))}
-    if len(values) > 1 and (sd := values.std(ddof=1)) > 1e-9:
-        [kernel] = tabulate([values], [float(sd)])
-        lines["normal"] = x, np.exp(-0.5 * ((x - values.mean()) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
-        lines["kernel"] = x, kernel.heights[kernel.nearest(x)]
-    top = max(y.max() for _, y in lines.values()) or 1
-    return {
-        name: " ".join(f"{a * _WIDTH:.0f},{_HEIGHT - b / top * (_HEIGHT - 2):.1f}" for a, b in zip(*line, strict=True))
-        for name, line in lines.items()
-    }
-
-
-def _shares(codes: np.ndarray, all_codes: np.ndarray, levels: tuple[str, ...]) -> list[tuple[str, float]]:
-    commonest = np.sort(np.argsort(-np.bincount(all_codes.astype(int)), kind="stable")[:_MOST_LEVELS])
-    shares = np.bincount(codes.astype(int), minlength=len(levels)) / max(len(codes), 1)
-    rest = [(f"({len(levels) - len(commonest)} others)", np.delete(shares, commonest).sum())]
-    return [(levels[code], shares[code]) for code in commonest] + (rest if len(levels) > len(commonest) else [])
+def _strips(title: str, by_class: dict[str, np.ndarray], edges: np.ndarray) -> Drawing:
+    drawing = Drawing(title, _WIDTH, _STRIP * len(by_class) + 18)
+    x = Scale(edges[0], edges[-1], 14, _WIDTH - 14)
+    for index, (label, values) in enumerate(by_class.items(), start=1):
+        floor, bars = _STRIP * index, pooled_bars(values[~np.isnan(values)], edges)
+        tallest = max((rows / (right - left) for left, right, rows in bars), default=1)
+        for left, right, rows in bars:
+            top = floor - _BAR * rows / (right - left) / tallest
+            drawing.shapes.append(
+                Area([(x(left), floor), (x(left), top), (x(right), top), (x(right), floor)], "#b5b5b5")
+            )
+        caption = label[:30] + ("" if bars else ": too few rows to show")
+        drawing.shapes += [
+            Text((x.start, floor - _BAR - 5), caption, size=12),
+            Line([(x.start, floor), (x.end, floor)], GREY),
+        ]
+    ticks = x.ticks()
+    ticks = ticks[:: 1 + max(len(text) for _, text in ticks) // 7]
+    drawing.shapes += [Text((place, drawing.height - 4), text, "middle", 11, GREY) for place, text in ticks]
+    return drawing

@@ -1,118 +1,200 @@
-"""The main figures, as PNG. They hold classifiers' names and figures only, never text from the table."""
+"""The report's figures."""
 
-import io
 import itertools
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from heldout.evaluation.intervals import Estimate
 from heldout.evaluation.metrics import METRICS
 from heldout.evaluation.results import Results
+from heldout.report.charts import Curve, Row, curve_chart, row_chart, span
+from heldout.report.drawing import GREY, Drawing
+from heldout.report.wording import capitalised, period_name
 
-# Okabe and Ito's palette without its yellow, then some of Paul Tol's muted one. Past six, dashes differ too.
+# These hold no text from the table, and are painted as PNG too.
+PAINTED = ("leaderboard", "trials", "roc", "precision_recall", "calibration", "decision")
+NAMES = (
+    *PAINTED,
+    *("importance", "periods", "learning_curve", "leader_calibration", "risks"),
+    *("external", "external_roc", "external_calibration"),
+)
+# Okabe and Ito's palette without its yellow, then some of Paul Tol's muted one.
 _COLOURS = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #332288 #999933 #882255 #44AA99 #000000 #117733"
-_DASHES = ["solid", "dashed", "dotted", "dashdot"]
-_GUIDE = {"color": "#777777", "linewidth": 1, "linestyle": (0, (2, 2)), "zorder": 1}
-_WIDTH = 4.8
-_STYLE = {"font.size": 10, "axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 11}
-_CURVES = {
-    "roc": ("ROC curve", "False positive rate", "True positive rate"),
-    "precision_recall": ("Precision and recall", "Recall", "Precision"),
-    "calibration": ("Calibration", "Predicted probability", "Observed rate"),
-    "decision": ("Decision curve", "Threshold probability", "Net benefit"),
-}
+_MOST_COLUMNS = 12
+_MOST_DOTS = 200
+_DIAGONAL = [(0.0, 0.0), (1.0, 1.0)]
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(names, itertools.cycle(_COLOURS.split())))
 
 
-def draw_figures(study: Results, prevalence: float) -> dict[str, bytes]:
-    """Every figure by name. `prevalence` is the event's share of the rows."""
-    with matplotlib.rc_context():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)  # type: ignore[arg-type]
-        figures = {"leaderboard": _leaderboard(study), "trials": _trials(study)}
-        figures |= {curve: _curve(study, curve, prevalence) for curve in _CURVES}
-        return {name: _png(figure) for name, figure in figures.items()}
+def best_with_probabilities(results: Results) -> str | None:
+    """The classifier whose calibration and thresholds are shown: the leader, unless it gives none."""
+    return next((name for name in results.ranking if results.results[name].curves["calibration"]), None)
 
 
-def _png(figure: Figure) -> bytes:
-    out = io.BytesIO()
-    figure.savefig(out, format="png", dpi=170, metadata={"Software": None})
-    return out.getvalue()
+def draw_figures(results: Results, prevalence: float, *, dated: bool) -> dict[str, Drawing]:
+    """Every figure that applies, by name. `prevalence` is the event's share, and `dated` says that times are dates."""
+    figures = {
+        "leaderboard": _leaderboard(results, results.ranking, "Mean over the trials, with its 95% interval"),
+        "trials": _trials(results),
+        "roc": _roc(results, "ROC curve"),
+        "precision_recall": _precision_recall(results, prevalence),
+        "calibration": _calibration(results),
+        "decision": _decision(results, prevalence),
+        "importance": _importance(results),
+        "periods": _periods(results, dated),
+        "learning_curve": _learning_curve(results),
+    }
+    if name := best_with_probabilities(results):
+        figures |= {"leader_calibration": _own_calibration(results, name, ""), "risks": _risks(results, name)}
+    if external := results.external:
+        figures["external"] = _leaderboard(external, results.ranking, "On the external table, with 95% intervals")
+        figures["external_roc"] = _roc(external, "ROC curve on the external table")
+        figures["external_calibration"] = _own_calibration(external, name, ", external") if name else None
+    return {name: figure for name in NAMES if (figure := figures.get(name))}
 
 
-def _ranked_rows(study: Results, title: str) -> tuple[Figure, Axes]:
-    """A row per classifier, best on top, with the commonest class's figure as a guide."""
-    names = study.ranking
-    figure = Figure(figsize=(_WIDTH, 1.4 + 0.38 * len(names)), layout="constrained")
-    axes = figure.subplots()
-    axes.set_yticks(range(len(names)), [textwrap.fill(name, 20) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.locator_params(axis="x", nbins=4)
-    axes.ticklabel_format(axis="x", useOffset=False)
-    axes.grid(axis="x", color="#E6E6E6")
-    axes.set_axisbelow(True)
-    metric = METRICS[study.metric].title
-    axes.set_xlabel(
-        metric[0].upper() + metric[1:] + (" (lower is better)" if METRICS[study.metric].direction < 0 else "")
+def _metric_axis(results: Results) -> str:
+    metric = METRICS[results.metric]
+    return capitalised(metric.title) + (" (lower is better)" if metric.direction < 0 else "")
+
+
+def _row(name: str, colour: str, estimate: Estimate) -> Row:
+    ends = None if estimate.low is None or estimate.high is None else (estimate.low, estimate.high)
+    return Row(name, colour, estimate.value, ends)
+
+
+def _baseline_guide(results: Results) -> tuple[str, float] | None:
+    value = results.baseline[results.metric].value
+    return None if value is None else (f"baseline ({value:.3f})", value)
+
+
+def _leaderboard(results: Results, ranking: list[str], title: str) -> Drawing:
+    palette = colours(results.results)
+    rows = [_row(name, palette[name], results.results[name].estimates[results.metric]) for name in ranking]
+    return row_chart(title, _metric_axis(results), rows, _baseline_guide(results))
+
+
+def _trials(results: Results) -> Drawing:
+    palette, rows = colours(results.results), []
+    for name in results.ranking:
+        result = results.results[name]
+        dots = [value for value in result.trials[results.metric] if value is not None][:_MOST_DOTS]
+        rows.append(Row(name, palette[name], result.estimates[results.metric].value, dots=dots))
+    return row_chart("Each trial's result", _metric_axis(results), rows, _baseline_guide(results))
+
+
+def _curves(results: Results, kind: str, score: str | None) -> list[Curve]:
+    """Each classifier's curve of one kind, best first, with a score in its legend."""
+    palette, curves = colours(results.results), []
+    for name in results.ranking:
+        result = results.results[name]
+        value = result.estimates[score].value if score else None
+        smooth = result.calibration.curve if kind == "calibration" and result.calibration else []
+        if points := [(x, y) for x, y, *_ in smooth] or result.curves[kind]:
+            label = name if value is None else f"{name} ({value:.3f})"
+            curves.append(Curve(label, palette[name], points, has_dots=kind == "calibration" and not smooth))
+    return curves
+
+
+def _roc(results: Results, title: str) -> Drawing:
+    curves = [*_curves(results, "roc", "roc_auc"), Curve("chance", GREY, _DIAGONAL, is_guide=True)]
+    return curve_chart(f"{title} (ROC AUC)", ("False positive rate", "True positive rate"), curves)
+
+
+def _precision_recall(results: Results, prevalence: float) -> Drawing:
+    chance = Curve("chance", GREY, [(0, prevalence), (1, prevalence)], is_guide=True)
+    curves = [*_curves(results, "precision_recall", "average_precision"), chance]
+    return curve_chart("Precision and recall (average precision)", ("Recall", "Precision"), curves)
+
+
+def _calibration(results: Results) -> Drawing:
+    return _calibration_chart("Calibration (Brier score)", _curves(results, "calibration", "brier"))
+
+
+def _own_calibration(results: Results, name: str, where: str) -> Drawing | None:
+    result = results.results[name]
+    if not (result.calibration and (smooth := result.calibration.curve)):
+        return None
+    intercept, slope = (Estimate(result.estimates[f"calibration_{key}"].value) for key in ("intercept", "slope"))
+    points, band = [(x, y) for x, y, *_ in smooth], [(x, low, high) for x, _, low, high in smooth]
+    curve = Curve(f"intercept {intercept:.2f}, slope {slope:.2f}", colours(results.results)[name], points, band)
+    return _calibration_chart(f"Calibration of {name}{where}", [curve])
+
+
+def _calibration_chart(title: str, curves: list[Curve]) -> Drawing:
+    """The axes end where the predicted risks do, so that a rare event's curve is not lost in a corner."""
+    top = min(1.0, 1.15 * max([0.02, *(max(point) for curve in curves for point in curve.points)])) if curves else 1
+    ideal = Curve("perfectly calibrated", GREY, [(0, 0), (top, top)], is_guide=True)
+    return curve_chart(title, ("Predicted probability", "Observed rate"), [*curves, ideal], (0, top), (0, top))
+
+
+def _risks(results: Results, name: str) -> Drawing | None:
+    calibration = results.results[name].calibration
+    if calibration is None:
+        return None
+    curves, edges = [], np.linspace(0, 1, len(calibration.risks[0]) + 1).repeat(2)[1:-1].tolist()
+    for label, colour, shares in zip(results.classes, (GREY, "#D55E00"), calibration.risks, strict=True):
+        steps = list(zip(edges, np.repeat(shares, 2).tolist(), strict=True))
+        curves.append(Curve(f"outcome {label}", colour, steps, [(x, 0, y) for x, y in steps]))
+    reach = max(x for curve in curves for x, y in [(0.1, 1), *curve.points] if y > 0.001)
+    top = 1.05 * max(0.01, *map(max, calibration.risks))
+    axes = ("Predicted probability", "Share of the outcome's rows")
+    return curve_chart(f"Risks that {name} predicts", axes, curves, (0, reach), (0, top))
+
+
+def _decision(results: Results, prevalence: float) -> Drawing:
+    reach = min(1.0, max(0.2, 8 * prevalence))
+    everyone = [(x, prevalence - (1 - prevalence) * x / (1 - x)) for x in np.linspace(0, 0.99, 199).tolist()]
+    curves = [*_curves(results, "decision", "brier"), Curve("act on every row", GREY, everyone, is_guide=True)]
+    axes = ("Threshold probability", "Net benefit")
+    return curve_chart("Decision curve (Brier score)", axes, curves, (0, reach), (-0.2 * prevalence, 1.1 * prevalence))
+
+
+def _importance(results: Results) -> Drawing | None:
+    leader = results.ranking[0]
+    result, colour = results.results[leader], colours(results.results)[leader]
+    rows = [_row(feature, colour, estimate) for feature, estimate in result.importance.items()][:_MOST_COLUMNS]
+    metric = "accuracy" if result.estimates["roc_auc"].value is None else "ROC AUC"
+    return (
+        row_chart(f"Columns that {leader} relies on", f"Fall in {metric} when shuffled", rows, ("", 0))
+        if rows
+        else None
     )
-    figure.suptitle(title, fontsize=11)
-    if (floor := study.commonest[study.metric]) is not None:
-        axes.axvline(floor, label="always the commonest class", **_GUIDE)  # type: ignore[arg-type]
-        figure.legend(loc="outside lower center", frameon=False)
-    return figure, axes
 
 
-def _leaderboard(study: Results) -> Figure:
-    figure, axes = _ranked_rows(study, "Mean over the trials, with its 95% interval")
-    palette = colours(study.results)
-    for row, name in enumerate(study.ranking):
-        result = study.results[name]
-        if interval := result.intervals[study.metric]:
-            axes.plot(interval, [row, row], color=palette[name], linewidth=2.5)
-        if (mean := result.means[study.metric]) is not None:
-            axes.plot(mean, row, "o", color=palette[name], markersize=8)
-    return figure
+def _periods(results: Results, dated: bool) -> Drawing | None:
+    by_name = {
+        name: [(index, period.estimates[name][results.metric]) for index, period in enumerate(results.periods)]
+        for name in results.ranking
+    }
+    names = [period_name(period.first, period.first, dated) for period in results.periods]
+    return _courses(results, "Score by period", "Start of the test period", by_name, names)
 
 
-def _trials(study: Results) -> Figure:
-    figure, axes = _ranked_rows(study, "Each trial's result")
-    palette = colours(study.results)
-    offsets = np.linspace(-0.25, 0.25, study.trials + 2)[1:-1]
-    for row, name in enumerate(study.ranking):
-        values = study.results[name].values(study.metric)
-        axes.plot(values, row + offsets, "o", color=palette[name], markersize=4, alpha=0.7, markeredgewidth=0)
-    return figure
+def _learning_curve(results: Results) -> Drawing | None:
+    by_name = {name: results.results[name].learning_curve for name in results.ranking}
+    return _courses(results, "Learning curve", "Share of the training rows", by_name, [])
 
 
-def _curve(study: Results, curve: str, prevalence: float) -> Figure:
-    title, x_label, y_label = _CURVES[curve]
-    lines = {name: np.array(r.curves[curve]) for name, r in study.results.items() if r.curves[curve]}
-    columns = 2 if max(map(len, study.results)) <= 20 else 1
-    figure = Figure(figsize=(_WIDTH, 3.8 + 0.22 * (len(study.results) // columns + 1)), layout="constrained")
-    axes = figure.subplots()
-    axes.set(title=title, xlabel=x_label, ylabel=y_label, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    if not lines:
-        axes.text(0.5, 0.5, "Not defined for this study", ha="center")
-        return figure
-    for index, (name, colour) in enumerate(colours(study.results).items()):
-        if name in lines:
-            style = {"linestyle": _DASHES[index // 6 % 4], "marker": "." if curve == "calibration" else ""}
-            axes.plot(*lines[name].T, color=colour, label=name, **style)  # type: ignore[arg-type]
-
-    x = np.linspace(0, 0.99, 100)
-    guide, y = {"calibration": ("perfectly calibrated", x), "roc": ("chance", x)}.get(curve, ("chance", None))
-    if curve == "decision":
-        guide, y = "act on every row", prevalence - (1 - prevalence) * x / (1 - x)
-        axes.axhline(0, color="#777777", linewidth=0.8, zorder=1)
-        axes.set_ylim(-0.25 * prevalence, 1.1 * prevalence)
-    axes.plot(x, np.full(len(x), prevalence) if y is None else y, label=guide, **_GUIDE)  # type: ignore[arg-type]
-    figure.legend(loc="outside lower center", ncols=columns, frameon=False, fontsize=9)
-    return figure
+def _courses(
+    results: Results, title: str, axis: str, by_name: Mapping[str, Sequence[tuple[float, Estimate]]], x_names: list[str]
+) -> Drawing | None:
+    """The study's metric along some axis, with the leader's interval as a band."""
+    palette = colours(results.results)
+    curves: list[Curve] = []
+    for name, estimates in by_name.items():
+        points = [(x, own.value) for x, own in estimates if own.value is not None]
+        band = [(x, own.low, own.high) for x, own in estimates if own.low is not None and own.high is not None]
+        mean = Estimate(results.results[name].estimates[results.metric].value)
+        if points:
+            curves.append(Curve(f"{name} ({mean:.3f})", palette[name], points, [] if curves else band, has_dots=True))
+    if not curves:
+        return None
+    xs, ys = zip(*(point for curve in curves for point in curve.points), strict=True)
+    y_range = span([*ys, *(end for _, *ends in curves[0].band for end in ends)])
+    x_range = (-0.5, len(x_names) - 0.5) if x_names else span(xs)
+    return curve_chart(title, (axis, _metric_axis(results)), curves, x_range, y_range, x_names=x_names)

@@ -1,78 +1,82 @@
 """The report: one page that needs no network and runs no script."""
 
-import base64
-from collections import defaultdict
-from dataclasses import asdict
-from importlib.metadata import version
+import dataclasses
+import functools
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import yaml
 
 from heldout.config import Params
-from heldout.evaluation.comparisons import Comparison
 from heldout.evaluation.metrics import METRICS
 from heldout.evaluation.results import Results
 from heldout.evaluation.verdict import verdict
-from heldout.report.distributions import MOST_CLASSES, distributions
-from heldout.report.figures import colours
-from heldout.report.text_tables import confusion_sheets, figure, learned_sheets
+from heldout.report import distributions, estimate_tables, matrices, text_tables, wording
+from heldout.report.drawing import Drawing
+from heldout.report.figures import best_with_probabilities, colours, draw_figures
+from heldout.report.methods import methods
 from heldout.resampling.runs import Record
 from heldout.table.card import Card
 from heldout.table.typed import Table
 
-_LIBRARIES = ("dvc", "numpy", "scipy", "scikit-learn", "pyarrow", "matplotlib")
 
+@dataclasses.dataclass
+class Report:
+    params: Params
+    table: Table  # with its zeros marked
+    card: Card
+    records: dict[str, Record]
+    results: Results
+    versions: dict[str, str]  # of the packages that the results rest on
 
-def render_page(
-    study: Results,
-    figures: dict[str, bytes],
-    records: dict[str, Record],
-    card: Card,
-    tables: tuple[Table, Table],
-    params: Params,
-) -> str:
-    """`tables` are the raw and the marked one."""
-    pairs: dict[tuple[str, str], dict[str, Comparison]] = defaultdict(dict)
-    for comparison in study.comparisons:
-        pairs[comparison.first, comparison.second][comparison.metric] = comparison
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["figure"] = figure
-    return environment.get_template("page.html").render(
-        study=study,
-        card=card,
-        params=params,
-        verdict=verdict(study),
-        metrics={name: METRICS[name].title for name in [study.metric, *METRICS]},
-        colours=colours(study.results),
-        images={name: base64.b64encode(png).decode() for name, png in figures.items()},
-        drawn={curve for result in study.results.values() for curve, points in result.curves.items() if points},
-        pairs=pairs,
-        confusion={name: confusion_sheets(result, study.classes) for name, result in study.results.items()},
-        learned={name: learned_sheets(trials) for name, trials in records.items()},
-        warnings={name: trials.warnings.items() for name, trials in records.items()},
-        distributions=distributions(*tables),
-        most_classes=MOST_CLASSES,
-        params_text=_params_text(params),
-        versions={name: version(name) for name in _LIBRARIES},
-    )
+    @functools.cached_property
+    def figures(self) -> dict[str, Drawing]:
+        return draw_figures(self.results, self.card.prevalence, dated=self.table.dated)
+
+    def page(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).with_name("html")),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.filters |= {"figure": wording.figure, "capitalised": wording.capitalised}
+        environment.globals |= {
+            "params": self.params,
+            "card": self.card,
+            "records": self.records,
+            "study": self.results,
+            "ranking": self.results.ranking,
+            "leader": self.results.ranking[0],
+            "calibrated": best_with_probabilities(self.results),
+            "two": len(self.results.classes) == 2,
+            "dated": self.table.dated,
+            "metrics": METRICS,
+            "colours": colours(self.results.results),
+            "figures": self.figures,
+            "estimates": estimate_tables,
+            "matrices": matrices,
+            "texts": text_tables,
+        }
+        return environment.get_template("page.html").render(
+            verdict=verdict(self.results),
+            methods=methods(self.params, self.table, self.card, self.results, self.versions),
+            distributions=distributions.distributions(self.table),
+            params_text=_params_text(self.params),
+        )
 
 
 def _params_text(params: Params) -> str:
     """The values in force, defaults included."""
 
-    def given(section: object) -> dict[str, object]:
-        values = asdict(section)  # type: ignore[call-overload]
+    def given(section: Any) -> dict[str, Any]:
+        values = dict(vars(section))
         if not values.get("tune", True):
-            del values["folds"], values["tune_metric"]
+            del values["folds"]
         values |= values.pop("settings", {})
-        return {key: value for key, value in values.items() if value not in (None, (), {})}
+        return {key: value for key, value in map(_plain, values.items()) if value not in (None, [], {})}
 
     content = {
         "dataset": params.dataset,
@@ -82,3 +86,12 @@ def _params_text(params: Params) -> str:
         "score": given(params.score),
     }
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
+
+
+def _plain(value: Any) -> Any:
+    """With an object from `compare`, such as an estimator, as its text."""
+    if isinstance(value, dict):
+        return dict(map(_plain, value.items()))
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if value is None or type(value) in (str, bool, int, float) else " ".join(repr(value).split())

@@ -7,6 +7,7 @@ dependency hang on a setting such as `input`.
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from heldout.base.yaml_text import parse_yaml
@@ -37,7 +38,7 @@ _PACKAGES = {
     "split": ("numpy",),
     "train": NUMERICAL,
     "score": NUMERICAL,
-    "report": (*NUMERICAL, "jinja2"),
+    "report": (*NUMERICAL, "jinja2", "pillow"),
 }
 
 
@@ -84,12 +85,18 @@ def packages_last_stamped() -> list[str]:
 
 def downloaded_from() -> str | None:
     """The source of the bytes in data/raw/, if dvc.lock vouches for both them and the stamp that names it."""
-    locked = (parse_yaml(read_if_there(paths.LOCK), "dvc.lock") or {}).get("stages", {}).get("download", {})
-    digests = {entry["path"]: entry.get("md5") for entry in [*locked.get("deps", []), *locked.get("outs", [])]}
     stamp = paths.stamp("download")
-    if all(digests.get(path.as_posix()) == md5(read_if_there(path)) for path in (stamp, paths.RAW)):
-        return json.loads(stamp.read_bytes())["params"][0]
-    return None
+    return json.loads(stamp.read_bytes())["params"][0] if is_as_locked([stamp, paths.RAW]) else None
+
+
+def is_as_locked(files: Iterable[Path]) -> bool:
+    """Whether these files are the ones that dvc.lock records."""
+    stages = (parse_yaml(read_if_there(paths.LOCK), "dvc.lock") or {}).get("stages", {})
+    entries = [entry for stage in stages.values() for key in ("deps", "outs") for entry in stage.get(key, [])]
+    return all(
+        md5(read_if_there(file)) in {entry.get("md5") for entry in entries if entry["path"] == file.as_posix()}
+        for file in files
+    )
 
 
 def write_stamps(stamps: dict[str, Stamp]) -> None:

@@ -58,12 +58,17 @@ stages:
       - plots/fingerprint.json: {cache: false}
       - plots/leaderboard.csv: {cache: false}
       - plots/comparisons.csv: {cache: false}
+      - plots/thresholds.csv: {cache: false}
+      - plots/importance.csv: {cache: false}
+      - plots/subgroups.csv: {cache: false}
+      - plots/external.csv: {cache: false}
 
   report:
     cmd: python -m stages.report
     deps: [data/stamps/report.json, data/prepared, data/trained, data/scored/summary.json]
     outs:
       - plots/report.html
+      - plots/figures: {cache: false, persist: true}
       - plots/leaderboard.png: {cache: false}
       - plots/trials.png: {cache: false}
       - plots/roc.png: {cache: false}

@@ -1,13 +1,10 @@
 """Permutation importance: how far the score on the test rows falls when one column is shuffled among them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from heldout.base.rounding import rounded
 from heldout.evaluation.metrics import METRICS
 from heldout.models.arrays import take_rows
-from heldout.models.predictions import Predictions
 from heldout.resampling.measures.trial import Trial
 from heldout.resampling.runs import Measured
 
@@ -31,13 +28,13 @@ def importance(trial: Trial) -> Measured:
 
     # One copy of the rows as they are, and one per column, so that the model is called once.
     copies = take_rows(test.values, np.tile(rows, len(columns) + 1))
-    blocks = [slice(start, start + len(rows)) for start in range(0, len(copies), len(rows))]
-    for block, j in zip(blocks[1:], columns, strict=True):
-        copies[block, j] = test.values[rng.choice(len(test.labels), len(rows), replace=False), j]
-    predictions, truth = trial.fitted.predictions(copies), test.labels[rows]
+    for copy, j in enumerate(columns, start=1):
+        donors = rng.choice(len(test.labels), len(rows), replace=False)
+        copies[copy * len(rows) : (copy + 1) * len(rows), j] = test.values[donors, j]
+    predictions = trial.fitted.predictions(copies)
 
-    metric = METRICS["roc_auc" if _ranks(predictions) else "accuracy"]
-    whole, *shuffled = (metric.score(truth, _part(predictions, block)) for block in blocks)
+    metric = METRICS["roc_auc" if METRICS["roc_auc"].applies_to(predictions) else "accuracy"]
+    whole, *shuffled = metric.scores(test.labels[rows], predictions, blocks=len(columns) + 1)
     return {features[j].name: rounded(whole - score) for j, score in zip(columns, shuffled, strict=True)}
 
 
@@ -48,11 +45,3 @@ def _sample(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarr
     by_class = [(labels == label).nonzero()[0] for label in np.bincount(labels).nonzero()[0]]
     counts = [min(len(own), max(len(own) * most // len(labels), most // (4 * len(by_class)))) for own in by_class]
     return np.sort(np.concatenate([rng.choice(own, n, replace=False) for own, n in zip(by_class, counts, strict=True)]))
-
-
-def _ranks(predictions: Predictions) -> bool:
-    return not np.isnan(predictions.scores).all()
-
-
-def _part(predictions: Predictions, rows: slice) -> Predictions:
-    return replace(predictions, predicted=predictions.predicted[rows], scores=predictions.scores[rows])
