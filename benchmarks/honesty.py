@@ -21,6 +21,7 @@ from heldout.evaluation.metrics import METRICS
 from heldout.evaluation.pairing import Version, change, pairing_of
 from heldout.evaluation.tables import TITLES
 from heldout.resampling.measures import MEASURES
+from heldout.resampling.splitters import FEW_GROUPS
 
 STUDIES = 400
 _OLD_METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "brier")  # those that release 0.1.0 gave intervals
@@ -33,8 +34,8 @@ def simulate(cell: Cell, studies: int, seed: int) -> pd.DataFrame:
     """A row of checks for each of many studies."""
     rng = np.random.default_rng(seed)
     truths = None if cell.design == "external" else cell.truths(rng, studies)
-    # Importance changes no score, and would double the time of scikit-learn's models.
-    with mock.patch.dict(MEASURES, clear=cell.model["model"] != "naive_bayes"):
+    # Importance changes no score and takes a third of the time, so only some cells measure it.
+    with mock.patch.dict(MEASURES, clear=not (cell.weaker or 0 < cell.groups <= FEW_GROUPS)):
         checks = pd.DataFrame([_check_one_study(cell, rng, truths) for _ in range(studies)], dtype=float)
     return checks.set_axis(pd.MultiIndex.from_tuples(checks.columns), axis=1).sort_index(axis=1)
 

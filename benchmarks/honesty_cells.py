@@ -100,9 +100,11 @@ class Cell:
         groups = sites if sites > 1 else _FRESH_ROWS * self.groups // self.rows
         fresh = self.draw(rng, _FRESH_ROWS, groups, elsewhere=self.design in ("external", "subgroup"))
         predictions = {"baseline": baseline_predictions(table.labels[train], len(self.shares) + 1, _FRESH_ROWS)}
-        for name, entry in self.classifiers().items():
-            job = job_of(entry, replace(table, external=fresh))
-            predictions[name] = job.fit(job.rows.take(train), 0)[0].predictions(job.external)
+        schema = replace(table.schema, features=table.schema.features[:WIDTH])
+        for number, name in enumerate(self.signals):
+            own = slice(number * WIDTH, (number + 1) * WIDTH)
+            job = job_of(self.model, Table(schema, table.values[train, own], table.labels[train]))
+            predictions[name] = job.fit(job.rows, 0)[0].predictions(fresh.values[:, own])
         return {name: _figures(fresh.labels, own, sites) for name, own in predictions.items()}
 
     def truths(self, rng: np.random.Generator, repeats: int) -> dict[str, pd.Series]:
