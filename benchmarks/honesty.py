@@ -78,7 +78,9 @@ def _coverage(board: pd.DataFrame, truths: dict[str, pd.Series]) -> Checks:
         for figure, truth in truths[name].dropna().items():
             if not np.isnan(row.get(figure, np.nan)):
                 checks[check, figure] = row[f"{figure}_low"] <= truth <= row[f"{figure}_high"]
-    return checks | {("width", key): board.loc["first", f"{key}_high"] - board.loc["first", f"{key}_low"] for key in METRICS}
+    return checks | {
+        ("width", key): board.loc["first", f"{key}_high"] - board.loc["first", f"{key}_low"] for key in METRICS
+    }
 
 
 def _verdicts(comparisons: pd.DataFrame, truths: dict[str, pd.Series]) -> Checks:
@@ -106,7 +108,11 @@ def _from_trials(study: heldout.Study, truth: pd.Series) -> Checks:
     """The methods that see only the trials' scores: `heldout diff`, release 0.1.0's formula and a plain t-test."""
     pairing, trials = pairing_of(study._table, study._splits, study._results), study.trials
     first, second = (
-        Version(name, {key: own.to_numpy(float) for key, own in trials[trials.classifier == name].iloc[:, 1:].items()}, pairing)
+        Version(
+            name,
+            {key: own.to_numpy(float) for key, own in trials[trials.classifier == name].iloc[:, 1:].items()},
+            pairing,
+        )
         for name in ("first", "second")
     )
     checks = {}

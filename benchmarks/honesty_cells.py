@@ -114,17 +114,23 @@ class Cell:
             table = self.draw_study(rng)[0]
             splits = list(draw_trials(table, Split(trials=10 if self.design == "time" else 1)))
             sizes = np.array([len(partition.test) for partition in splits])
-            scores.append(self.scores_on_fresh_rows(rng, table, splits[rng.choice(len(sizes), p=sizes / sizes.sum())].train))
+            scores.append(
+                self.scores_on_fresh_rows(rng, table, splits[rng.choice(len(sizes), p=sizes / sizes.sum())].train)
+            )
         truths = {name: pd.DataFrame([own[name] for own in scores]).mean() for name in scores[0]}
         return truths | dict.fromkeys(("first", "second"), (truths["first"] + truths["second"]) / 2)
 
 
 def _figures(labels: np.ndarray, said: Predictions, sites: int) -> pd.Series:
     blocks = np.arange(len(labels)).reshape(sites, -1)
-    by_site = [(labels[rows], replace(said, predicted=said.predicted[rows], scores=said.scores[rows])) for rows in blocks]
+    by_site = [
+        (labels[rows], replace(said, predicted=said.predicted[rows], scores=said.scores[rows])) for rows in blocks
+    ]
     figures = pd.DataFrame({name: [metric.score(*site) for site in by_site] for name, metric in ALL_METRICS.items()})
     fits = []
-    for log_odds, label in zip(said.scores.T.clip(-np.log(1e6), np.log(1e6)), range(said.n_classes == 2, 3), strict=False):
+    for log_odds, label in zip(
+        said.scores.T.clip(-np.log(1e6), np.log(1e6)), range(said.n_classes == 2, 3), strict=False
+    ):
         ones, events = np.ones(len(labels)), labels == label
         models = (ones[None], log_odds), (np.array([ones, log_odds]), 0.0)
         fits.append([fit[0][-1] if (fit := logistic_regression(*model, ones, events)) else np.nan for model in models])
@@ -137,7 +143,12 @@ def _figures(labels: np.ndarray, said: Predictions, sites: int) -> pd.Series:
 
 _NEIGHBOURS = {"model": "sklearn.neighbors.KNeighborsClassifier", "algorithm": "kd_tree", "preprocess": []}
 _TREE = {"model": "sklearn.tree.DecisionTreeClassifier", "preprocess": []}
-_FOREST = {"model": "sklearn.ensemble.RandomForestClassifier", "n_estimators": 8, "min_samples_leaf": 3, "preprocess": []}
+_FOREST = {
+    "model": "sklearn.ensemble.RandomForestClassifier",
+    "n_estimators": 8,
+    "min_samples_leaf": 3,
+    "preprocess": [],
+}
 
 CELLS = {
     "768 rows, 35% events": Cell(768, (0.35,), weaker=0.7),

@@ -34,7 +34,7 @@ class Curves:
     def add(self, tested: Tested) -> None:
         """Take in some whole trials."""
         said = tested.predictions
-        if not getattr(said, "has_scores", True):
+        if not said.has_scores:
             return
         for label, column in tested.events:
             happened = tested.truth == label

@@ -21,7 +21,7 @@ def corrected_best(scores: Sequence[Score], metric: Metric) -> float:
     means = np.array([score.trials.mean for score in scores])
     gaps = np.zeros((len(scores), len(scores)))
     for i, j in itertools.combinations(range(len(scores)), 2):
-        gaps[i, j] = gaps[j, i] = (scores[i] - scores[j]).noise().variance
+        gaps[i, j] = gaps[j, i] = (scores[i] - scores[j]).resampling_variance()
     # Noise that all classifiers share changes no choice, so the variances of their differences are all that matters.
     covariance = (gaps.mean(axis=0) + gaps.mean(axis=1, keepdims=True) - gaps.mean() - gaps) / 2
     variances, axes = np.linalg.eigh(covariance)

@@ -32,7 +32,7 @@ class Metric:
         """Whether the classifier gives what this metric needs."""
         has = {
             "decisions": True,
-            "scores": getattr(predictions, "has_scores", True),
+            "scores": predictions.has_scores,
             "probabilities": predictions.are_log_odds,
         }
         return has[self.needs]

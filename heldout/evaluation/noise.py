@@ -117,10 +117,18 @@ class Score:
             degrees = np.where(trials_show_more, trial_degrees, degrees)
         return Noise(self.trials.mean, _SAFETY * variance + self.swing**2, degrees, self.step, self.bias)
 
+    def resampling_variance(self) -> np.ndarray:
+        """What a bootstrap of the units, with the fitted models as they are, would find. It has no margin of safety."""
+        by_units = self._variance_as_test_rows(self.cells.by_unit(self.pulls))
+        return by_units if self.trials.design == "random" else np.maximum(by_units, self.trials.variance()[0])
+
+    def _variance_as_test_rows(self, totals: np.ndarray) -> np.ndarray:
+        # A large unit drags the mean towards itself, which hides part of its pull.
+        return ((totals / np.maximum(1 - self.cells.shares, 0.25)) ** 2).sum(axis=-1) * self.sample.share
+
     def _variance_by_rows(self) -> np.ndarray:
         turns, totals = self.cells.turns, self.cells.by_unit(self.pulls)
-        # A large unit drags the mean towards itself, which hides part of its pull.
-        as_test_rows = ((totals / np.maximum(1 - self.cells.shares, 0.25)) ** 2).sum(axis=-1) * self.sample.share
+        as_test_rows = self._variance_as_test_rows(totals)
         if self.trials.design == "fixed":
             return as_test_rows
         # A row also trains the models that predict the others. That shows in how its own pull wobbles between trials.

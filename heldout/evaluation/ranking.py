@@ -29,9 +29,11 @@ class Ranking:
     def average_precision(self) -> tuple[float, float]:
         """The mean precision at the events' scores, and its bias: each event counts itself as a hit."""
         hits, flagged = self._at_events()
-        value = float((hits / flagged).mean())
-        without_itself = np.where(flagged > 1, (hits - 1) / np.maximum(flagged - 1, 1), value)
-        return value, float(((1 - without_itself) / flagged).mean())
+        # The precision among the rows above an event is free of that. The very first row takes the others' mean.
+        has_rows_above = flagged > 1
+        above = (hits - 1) / np.maximum(flagged - 1, 1)
+        above[~has_rows_above] = above[has_rows_above].mean() if has_rows_above.any() else 0.5
+        return float((hits / flagged).mean()), float(((1 - above) / flagged).mean())
 
     def average_precision_influence(self) -> tuple[np.ndarray, np.ndarray]:
         """Every row dilutes the precision at the events that it outscores. An event adds a hit to each, and its own."""

@@ -61,14 +61,12 @@ class Tally:
         if self.rests_on_too_few(measured.rests_on, fewest_rows):
             return None
         pulls, weights = self._contributions(measured)
-        concentration = (self.cells.by_table_row(weights) ** 2).sum(axis=-1) * self.sample.share
-        support = 1 / np.where(concentration > 0, concentration, 1) / self.sample.clustering
         return Score(
             trials,
             self.sample,
             self.cells,
             self.cells.by_cell(pulls),
-            np.maximum(support, 1),
+            self._support(weights),
             metric.surprise,
             bias=(trials.weights * self._biases[name]).sum(axis=-1),
             swing=self._swing(metric) if metric.needs == "decisions" else 0.0,
@@ -93,6 +91,13 @@ class Tally:
         per_blame = np.nan_to_num(trials.values - trials.mean[..., None]) / np.maximum(kept.totals(blame), 1e-300)
         trial_weights = kept.by_row(trials.weights)
         return (pulls + blame * kept.by_row(per_blame)) * trial_weights, weights * trial_weights
+
+    def _support(self, weights: np.ndarray) -> np.ndarray:
+        """One over the weight of the rows that matter most, such as a rare class's in balanced accuracy."""
+        by_row = self.cells.by_table_row(weights)
+        squares = by_row**2
+        rows = squares.sum(axis=-1) / np.maximum((squares * by_row).sum(axis=-1), 1e-300)
+        return np.maximum(rows / self.sample.share / self.sample.clustering, 1)
 
     def _share_effects(self, pulls: np.ndarray) -> np.ndarray:
         """Per class; their squares add up to the variance that stratified trials hide."""

@@ -1,10 +1,11 @@
 import json
+import re
 
 import pandas as pd
 import pytest
 
 from tests.helpers import edit_params, heldout
-from tests.studies import R_STUDY, make_study, run
+from tests.studies import make_study, run
 
 
 def diff(study, *revisions):
@@ -15,7 +16,7 @@ def verdicts(changes):
     return {name: entry["verdict"] for name, entry in changes["classifiers"].items()}
 
 
-def test_the_empirical_prior_is_better_on_nhanes(tmp_path):
+def test_the_empirical_prior_is_better_on_nhanes_at_a_cost(tmp_path):
     study = tmp_path / "study"
     make_study(study, classifiers=["gaussian_nb", "linear_svm"])
     run(study, "dvc", "repro")
@@ -36,6 +37,10 @@ def test_the_empirical_prior_is_better_on_nhanes(tmp_path):
     assert "| classifiers.gaussian_nb.prior | uniform | empirical |" in heldout(
         study / "plots", "diff", "--md", PYTHONPATH=str(study)
     )
+    sensitivity = entry["other_metrics"]["sensitivity"]
+    assert sensitivity["new"] < sensitivity["old"] - 0.1
+    assert "better, but worse on balanced accuracy" in (text := heldout(study, "diff"))
+    assert re.search(rf"\nsensitivity +{sensitivity['old']:.4f} +{sensitivity['new']:.4f} .* worse\n", text)
     assert verdicts(diff(study, "workspace", "HEAD"))["gaussian_nb"] == "worse"
 
 
@@ -49,21 +54,30 @@ def test_a_temporary_experiment_that_drops_a_column_is_paired_by_name(study):
 
 
 @pytest.mark.parametrize("what", ["splits", "labels", "rows"])
-def test_trials_that_cannot_be_paired_get_no_verdict(study, what):
-    changes = {"splits": {"split.seed": 1}, "labels": {"datasets.table.positive": 0}, "rows": {}}[what]
-    edit_params(study, changes | {"classifiers": {"gaussian_nb": {"model": "naive_bayes"}}})
+def test_trials_that_cannot_be_paired_get_no_verdict(small_study, what):
+    edit_params(small_study, {"splits": {"split.seed": 1}, "labels": {"datasets.table.positive": 0}, "rows": {}}[what])
     if what == "rows":
-        table = study / "data/input/table.csv"
-        pd.read_csv(table).eval("x2 = x2 + 1").to_csv(table, index=False)
-    run(study, "dvc", "repro", "score")
-    found = diff(study)
+        table = small_study / "data/input/table.csv"
+        pd.read_csv(table)[1:].to_csv(table, index=False)
+    run(small_study, "dvc", "repro", "score")
+    found = diff(small_study)
     assert f"different {what}" in found["unpaired"]
-    assert verdicts(found) == dict.fromkeys(R_STUDY, "removed") | {"gaussian_nb": None}
+    assert verdicts(found) == {"gaussian_nb": None}
+
+
+def test_trials_are_paired_after_a_column_was_transformed(small_study):
+    table = small_study / "data/input/table.csv"
+    pd.read_csv(table).eval("x2 = x2 ** 2").to_csv(table, index=False)
+    edit_params(small_study, {"classifiers.svm": {"model": "linear_svm"}})
+    run(small_study, "dvc", "repro", "score")
+    found = diff(small_study)
+    assert (found["unpaired"], verdicts(found)) == (None, {"gaussian_nb": "cannot tell", "svm": "added"})
 
 
 def test_results_that_are_out_of_date_are_said_to_be(study):
     edit_params(study, {"classifiers.linear_svm.C": 1})
     assert "The workspace's results are out of date" in heldout(study, "diff")
+    assert set(verdicts(diff(study)).values()) == {None}
     run(study, "git", "commit", "--all", "--message", "Forget to run")
     assert [text[:35] for text in diff(study, "HEAD~1", "HEAD")["warnings"]] == ["The results in HEAD are out of date"]
 

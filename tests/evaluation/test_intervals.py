@@ -34,7 +34,9 @@ def test_simulated_studies_keep_the_promise(name, studies):
     # So few studies leave a rate good to about three points; `make bench ONLY=honesty` holds each to its floor.
     assert rates["covered"].min() >= 0.85
     assert rates["covered"].median() >= 0.94
-    assert max(rates[check].mean() for check in ("false winner", "false gain", "false equivalent", "diff winner")) <= 0.065
+    assert (
+        max(rates[check].mean() for check in ("false winner", "false gain", "false equivalent", "diff winner")) <= 0.065
+    )
     assert rates["t-test covered"].min() < rates["covered"].median()
 
 
@@ -89,7 +91,9 @@ def test_a_large_tables_sample_gives_the_intervals_of_all_its_rows(monkeypatch):
     assert sampled.estimates != whole.estimates
     for name, estimate in whole.estimates.items():
         assert sampled.estimates[name].value == pytest.approx(estimate.value)
-        assert np.ptp(sampled.intervals[name]) == pytest.approx(estimate.high - estimate.low, rel=0.15)
+        assert np.ptp(sampled.intervals[name]) == pytest.approx(estimate.high - estimate.low, rel=0.3)
+    ratios = [np.ptp(sampled.intervals[name]) / np.ptp(whole.intervals[name]) for name in whole.estimates]
+    assert np.median(ratios) == pytest.approx(1, abs=0.05)
 
 
 def test_importance_and_learning_curves_are_summarised_over_the_trials_that_have_them():

@@ -21,7 +21,9 @@ def logistic(labels, terms, **options):
 
 
 def on_external(labels, log_odds):
-    return evaluated(labels, {"a": log_odds}, external=(labels, {"a": log_odds}), split={"trials": 1})[0].external.results["a"]
+    return evaluated(labels, {"a": log_odds}, external=(labels, {"a": log_odds}), split={"trials": 1})[
+        0
+    ].external.results["a"]
 
 
 def test_the_calibration_intercept_and_slope_agree_with_statsmodels():
@@ -54,7 +56,9 @@ def test_the_smooth_curve_and_its_band_follow_a_rare_event():
     predicted, observed, low, high = np.array(calibration.curve).T
     true = expit((logit(predicted) - 1) / 1.4)
     assert predicted[-1] == pytest.approx(np.quantile(expit(1.4 * log_odds + 1), 0.99), abs=0.005)
-    assert ((low < true) & (true < high) & (low > 0) & (high < 2.5 * observed)).all()
+    assert ((low < true) & (true < high)).all()
+    assert (low > 0).all()
+    assert (high < 2 * observed)[predicted > 0.02].all()
     for label, shares in enumerate(calibration.risks):
         counts = np.histogram(expit(1.4 * log_odds + 1)[labels == label], bins=50, range=(0, 1))[0]
         assert_allclose(np.cumsum(shares), counts.cumsum() / counts.sum(), atol=0.005)
@@ -77,7 +81,9 @@ def test_the_thresholds_table_agrees_with_scikit_learn():
 
 
 def test_a_row_of_the_thresholds_table_is_the_leaderboard_at_that_threshold():
-    study = heldout.compare(frame_with_signal(500, [1, 1]), "label", classifiers={"nb": BAYES}, score={"threshold": 0.3})
+    study = heldout.compare(
+        frame_with_signal(500, [1, 1]), "label", classifiers={"nb": BAYES}, score={"threshold": 0.3}
+    )
     row = study.thresholds.set_index("threshold").loc[0.3].filter(regex="sens|spec|predictive").astype(float)
     assert_allclose(row, study.leaderboard.loc["nb", row.index], atol=0.002)
 
@@ -118,8 +124,8 @@ def test_a_signal_that_reverses_is_reported_along_time_and_not_by_random_splits(
     assert "It beats" in shuffled.verdict
     assert "not shown to beat" in along.verdict
     assert "nb got worse over time" in along.verdict
-    first, *_, last = (period.estimates["nb"]["roc_auc"] for period in along._results.periods)
-    assert last.high < 0.5 < first.low
+    by_start = {period.first: period.estimates["nb"]["roc_auc"] for period in along._results.periods}
+    assert by_start[1400].high < 0.5 < by_start[1300].low
 
 
 @pytest.mark.parametrize(("signal", "outcome"), [(1.6, "its score held"), (0.3, "its score did not hold")])

@@ -29,7 +29,9 @@ def test_holm_agrees_with_statsmodels_and_skips_undefined_tests():
 
 def test_a_difference_gets_students_interval_and_p_value():
     [pair] = judged([0.05], 0.02)
-    assert_allclose([pair.low, pair.high, pair.p_holm], [*stats.t.interval(0.95, 30, 0.05, 0.02), 2 * stats.t.sf(2.5, 30)])
+    assert_allclose(
+        [pair.low, pair.high, pair.p_holm], [*stats.t.interval(0.95, 30, 0.05, 0.02), 2 * stats.t.sf(2.5, 30)]
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +87,9 @@ def test_the_verdict_names_the_leader_its_equals_and_those_that_learn_nothing():
 
 def test_a_leader_that_never_predicts_the_event_is_named_with_the_leader_on_roc_auc():
     labels, log_odds = risky_rows(1000, centre=-3.5, spread=1)
-    first, second, *_ = verdict(evaluated(labels, {"never": np.full(1000, -3), "real": log_odds + 3}, score={"metric": "accuracy"})[0])
+    first, second, *_ = verdict(
+        evaluated(labels, {"never": np.full(1000, -3), "real": log_odds + 3}, score={"metric": "accuracy"})[0]
+    )
     assert re.fullmatch(r"never leads on accuracy .*, but it only ever predicts 0\.", first)
     assert second.startswith("On ROC AUC, which needs no threshold, real leads with 0.7")
 
@@ -116,7 +120,7 @@ def test_the_verdict_says_why_an_interval_that_excludes_zero_settles_nothing():
 
 def test_the_rows_that_the_verdict_asks_for_settle_the_gap():
     labels, log_odds = risky_rows(300)
-    blurred = log_odds + 0.8 * np.random.default_rng(3).normal(size=300)
+    blurred = log_odds + 0.5 * np.random.default_rng(3).normal(size=300)
     asked = re.search(r"would take roughly ([\d,]+) rows", text_of(labels, {"a": log_odds, "b": blurred}))
     rows = np.resize(np.arange(300), int(asked[1].replace(",", "")))  # more rows, with the very same gap
     assert "It is better than b." in text_of(labels[rows], {"a": log_odds[rows], "b": blurred[rows]})

@@ -3,6 +3,7 @@
 A group goes to one side whole. Without groups, every row is a group of its own.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
@@ -45,46 +46,74 @@ def draw_splits(
     """
     fraction = Fraction(str(test_fraction))
     strata = labels if stratify else np.zeros_like(labels)
-    class_sizes = np.bincount(strata)
-    group_of_row, home = _homes(strata, groups)
-    # Rare classes choose first, and a commoner one then makes up what their groups did not bring along.
-    order = np.argsort(class_sizes, kind="stable")
-    targets = [math.floor(fraction * int(class_sizes[label])) for label in order]
-    members = [np.flatnonzero(home == label) for label in order]
-    groups_of_class = [group_of_row[strata == label] for label in order]
-    home_rows = np.bincount(group_of_row[strata == home[group_of_row]])
-    turns = np.zeros(len(home), dtype=np.min_scalar_type(trials))
-
-    for trial in range(trials):
-        rng = np.random.default_rng([seed, trial])
-        held = np.zeros(len(home), dtype=bool)
-        for target, own, candidates in zip(targets, groups_of_class, members, strict=True):
-            if not target or not len(candidates):
-                continue
-            queue = rng.permutation(candidates)
-            queue = queue[np.argsort(turns[queue], kind="stable")]
-            taken = int(np.count_nonzero(held[own]))
-            # A class must keep some training rows, which another class's groups may hold.
-            if np.count_nonzero(~held[own]) == home_rows[queue].sum():
-                queue = queue[:-1]
-            if len(queue):
-                is_overdue = int(turns[queue[0]]) < math.floor(fraction * (trial + 1))
-                held[queue[_fill(home_rows[queue], target - taken, must_take=is_overdue or not taken)]] = True
-        turns += held
-        test = np.flatnonzero(held[group_of_row])
+    large = [] if groups is None else _large_groups(labels, groups, test_fraction)
+    others = np.delete(np.arange(len(labels)), np.concatenate(large)) if large else np.arange(len(labels))
+    rotation = _rotate(strata[others], None if groups is None else groups[others], fraction, seed)
+    for trial, held in enumerate(itertools.islice(rotation, trials)):
+        # Large groups fit in no trial, so they come on top of the others, spread evenly over each round.
+        phases = (Fraction(2 * number + 1, 2 * len(large)) for number in range(len(large)))
+        due = [
+            rows for rows, phase in zip(large, phases, strict=True) if (fraction * trial + phase) % 1 + fraction >= 1
+        ]
+        test = np.sort(np.concatenate([others[held], *due])) if due else others[held]
         if not len(test):
             raise HeldoutError(
                 f"split.test_fraction of {test_fraction} leaves no test rows among {len(labels):,} rows"
-                + ("" if groups is None else f" in {len(home):,} groups")
+                + ("" if groups is None else f" in {len(np.unique(groups)):,} groups")
                 + ". Raise it, or use a larger table."
             )
         yield test
 
 
+def _large_groups(labels: np.ndarray, groups: np.ndarray, test_fraction: float) -> list[np.ndarray]:
+    """The rows of each group that would fill much of a test set alone, unless they are all that a class has."""
+    sizes = np.bincount(groups)
+    is_large = (sizes > test_fraction * len(groups) / 2) & (sizes > 3 * np.median(sizes[sizes > 0]))
+    if not np.array_equal(np.unique(labels[~is_large[groups]]), np.unique(labels)):
+        return []
+    return [np.flatnonzero(groups == group) for group in np.flatnonzero(is_large)]
+
+
+def _rotate(strata: np.ndarray, groups: np.ndarray | None, fraction: Fraction, seed: int) -> Iterator[np.ndarray]:
+    """Flags of the test rows, trial after trial. The groups of each class queue for their turns."""
+    class_sizes = np.bincount(strata)
+    group_of_row, home = _homes(strata, groups)
+    home_rows = np.bincount(group_of_row[strata == home[group_of_row]])
+    # Rare classes choose first, and a commoner one then makes up what their groups did not bring along.
+    order = np.argsort(class_sizes, kind="stable")
+    targets = {label: target for label in order if (target := math.floor(fraction * int(class_sizes[label])))}
+    queues = {label: np.flatnonzero(home == label) for label in targets}
+    groups_of_class = {label: group_of_row[strata == label] for label in targets}
+    turns = np.zeros(len(home), dtype=np.int32)
+
+    for trial in itertools.count():
+        rng, fair_turns = np.random.default_rng([seed, trial]), fraction * (trial + 1)
+        held = np.zeros(len(home), dtype=bool)
+        for label, target in targets.items():
+            queue = queues[label] = _requeue(queues[label], turns, rng)
+            taken = int(np.count_nonzero(held[groups_of_class[label]]))
+            if class_sizes[label] - taken == home_rows[queue].sum():
+                queue = queue[:-1]  # no other class's group keeps a row of this one for training
+            if taken:
+                queue = queue[turns[queue] < math.ceil(fair_turns)]
+            if len(queue):
+                overdue = int(np.count_nonzero(turns[queue] < math.floor(fair_turns)))
+                chosen = _fill(home_rows[queue], target - taken, must_take=not taken)
+                held[queue[:overdue] if taken and overdue > len(chosen) else queue[chosen]] = True
+        turns += held
+        yield held[group_of_row]
+
+
+def _requeue(queue: np.ndarray, turns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Those still waiting for this round's turn keep their places. The rest follow, shuffled for the next round."""
+    waiting = turns[queue] < turns[queue].max(initial=0)
+    return np.concatenate([queue[waiting], rng.permutation(queue[~waiting])])
+
+
 def _fill(sizes: np.ndarray, target: int, must_take: bool) -> np.ndarray:
     """Choose from the front of a queue of groups, so that their sizes add up as near to `target` as can be.
 
-    `must_take` takes the first whatever its size, or else a large group would be passed over for good.
+    `must_take` takes the first whatever its size, or else it would be passed over for good.
     """
     if target < sizes[0] and must_take:
         return np.arange(1)
