@@ -40,7 +40,12 @@ def medians(X: np.ndarray) -> np.ndarray:
 def quantiles(X: np.ndarray, shares: list[float]) -> np.ndarray:
     """(shares, columns), as `np.nanquantile` gives them, which loops over the columns in Python."""
     ordered = np.sort(X, axis=0)
-    last = (np.count_nonzero(~np.isnan(ordered), axis=0) - 1).clip(0)
+    return sorted_quantiles(ordered, np.count_nonzero(~np.isnan(ordered), axis=0), shares)
+
+
+def sorted_quantiles(ordered: np.ndarray, counts: np.ndarray, shares: list[float]) -> np.ndarray:
+    """The same of sorted columns, in which the first `counts` values are observed."""
+    last = (counts - 1).clip(0)
     places = np.multiply.outer(shares, last)
     low, high = (np.take_along_axis(ordered, side(places).astype(np.intp), axis=0) for side in (np.floor, np.ceil))
     return np.nan_to_num(low + (high - low) * (places % 1))

@@ -55,6 +55,7 @@ class Model(ABC):
     """A classifier of rows X (rows, features), with NaN for missing, into classes numbered from 0."""
 
     name: ClassVar[str]  # of a built-in model: its `model` in params.yaml
+    title: ClassVar[str]  # what a paper's methods would call it
     settings: ClassVar[dict[str, Any]] = {}  # its keys there, each annotated as in heldout.config
     libraries: ClassVar[tuple[str, ...]] = ()  # slow imports that it needs, to be loaded before workers start
     is_quick = False  # a fit and its predictions cost a few passes over the rows

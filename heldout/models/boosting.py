@@ -45,6 +45,7 @@ class BoostingModel(FoldEnsemble):
     """Adds up to `trees` trees, and keeps as many as do best on the inner folds."""
 
     name = "boosting"
+    title = "gradient-boosted symmetric trees, stopped early on inner folds and calibrated there"
     settings: ClassVar = {"trees": auto_or_count(10_000), "depth": auto_or_count(8), "learning_rate": AUTO_OR_POSITIVE}
     most_flags = 0
 

@@ -14,7 +14,10 @@ VARIANCE_FLOOR = 1e-9  # times the feature's variance over all classes
 @stored_as("normal_density")
 @dataclass
 class Normal:
-    """Arrays of shape (classes, features). The sd has denominator count - 1, and is floored.
+    """Arrays of shape (classes, features). The sd has denominator count - 1.
+
+    A class in which a feature is constant gets the variance pooled over the classes, and at least a floor. With
+    a spike instead, that one value would outweigh all other features.
 
     Sums of squares are taken about a value near the data, where rounding stays far below the floor.
     """
@@ -38,7 +41,11 @@ class Normal:
             squares += product(members, deviations)
 
         overall = _variance(count.sum(axis=0), sums.sum(axis=0), squares.sum(axis=0))
-        sd = np.sqrt(np.maximum(_variance(count, sums, squares), VARIANCE_FLOOR * overall))
+        variance, floor, freedom = _variance(count, sums, squares), VARIANCE_FLOOR * overall, (count - 1).clip(0)
+        if (is_constant := variance <= floor).any():
+            pooled = (variance * freedom).sum(axis=0) / freedom.sum(axis=0).clip(1)
+            variance = np.where(is_constant, np.maximum(pooled, floor), variance)
+        sd = np.sqrt(variance)
         return cls(count, np.nan_to_num(origin) + sums / count.clip(1), sd, overall > 1e-280)
 
     def select(self, features: np.ndarray) -> "Normal":
@@ -77,12 +84,12 @@ def _deviations(X: np.ndarray, origin: np.ndarray) -> Iterator[tuple[slice, np.n
     for block in blocks:
         values = X[block]
         deviations = np.subtract(values, origins[: len(values)], out=buffer[: len(values)])
-        observed = deviations == deviations
-        if observed.all():
+        missing = np.isnan(deviations)
+        if not missing.any():
             yield block, deviations, None
         else:
             # Gaps fall at random, and a branch per cell costs more than these two passes.
-            yield block, np.fmax(deviations, 0) + np.fmin(deviations, 0), observed.astype(float)
+            yield block, np.fmax(deviations, 0) + np.fmin(deviations, 0), (~missing).astype(float)
 
 
 @stored_as("level_frequencies")
@@ -94,7 +101,7 @@ class Frequencies:
 
     @classmethod
     def fit(cls, codes_by_class: list[np.ndarray]) -> "Frequencies":
-        seen_codes = [codes[codes == codes].astype(np.intp) for codes in codes_by_class]
+        seen_codes = [codes[~np.isnan(codes)].astype(np.intp) for codes in codes_by_class]
         size = max(codes.max() for codes in seen_codes) + 2
         counts = np.array([np.bincount(codes, minlength=size) for codes in seen_codes])
         seen = counts.any(axis=0)

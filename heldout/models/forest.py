@@ -6,15 +6,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from heldout.base.stored import stored_as
-from heldout.models.arrays import class_shares, indicators, row_blocks
+from heldout.models.arrays import class_shares, indicators
 from heldout.models.base import auto_or_count
 from heldout.models.ensemble import FoldEnsemble, Part
 
 _SHRINKAGES = (0, 4, 16, 64)  # in rows
 _FOLD_TREES = 100  # in all folds together
-_TREE_ROWS = 10_000
+_TREE_ROWS = 6000
 _TREE_CELLS = 200_000  # a tree's leaves times the classes
 _STEPS_BETWEEN_CHECKS = 4
+_WALKERS = 16_000  # rows times trees
 
 
 @stored_as("forest_trees")
@@ -30,25 +31,34 @@ class Trees:
     floor: np.ndarray  # (classes,): added to the mean shares, so that no class is ever ruled out
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        shares = np.empty((len(X), len(self.floor)))
-        for block in row_blocks(len(X), len(self.roots) * len(self.floor)):
-            shares[block] = self.shares.take(self.leaves(X[block]), axis=0).mean(axis=0)
-        return np.log(shares + self.floor)
+        total = np.zeros((len(X), len(self.floor)))
+        for leaves in self.leaves(X):
+            total += self.shares.take(leaves, axis=0)
+        return np.log(total / len(self.roots) + self.floor)
 
     def leaves(self, X: np.ndarray) -> np.ndarray:
-        """(trees, rows): the node where each row ends up. All rows walk down all trees in step."""
-        cells, children = X.ravel(), self.children.ravel()
-        found = np.repeat(self.roots, len(X))
+        """(trees, rows): the node where each row ends up. Few trees are walked at a time, to stay in the cache."""
+        groups = np.array_split(self.roots, min(len(self.roots), 1 + len(self.roots) * len(X) // _WALKERS))
+        cells = X.ravel()
+        return np.vstack([self._walk(roots, cells, X.shape) for roots in groups])
+
+    def _walk(self, roots: np.ndarray, cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """All rows go down these trees in step."""
+        children, found = self.children.ravel(), np.repeat(roots, shape[0])
         walking, node = np.arange(len(found)), found.copy()
-        row_starts = walking % max(len(X), 1) * X.shape[1]
+        row_starts = np.tile(np.arange(shape[0]) * shape[1], len(roots))
         while len(walking):
             for _ in range(_STEPS_BETWEEN_CHECKS):
-                goes_right = cells.take(row_starts + self.columns.take(node)) > self.thresholds.take(node)
-                node = children.take(2 * node + goes_right)
+                places = self.columns.take(node)
+                places += row_starts
+                goes_right = cells.take(places) > self.thresholds.take(node)
+                node += node
+                node += goes_right
+                node = children.take(node)
             found[walking] = node
             going_on = (children.take(2 * node) != node).nonzero()[0]
             walking, node, row_starts = walking.take(going_on), node.take(going_on), row_starts.take(going_on)
-        return found.reshape(len(self.roots), len(X))
+        return found.reshape(len(roots), shape[0])
 
 
 @stored_as("forest")
@@ -56,6 +66,7 @@ class ForestModel(FoldEnsemble):
     """`trees` trees on all rows. Smaller forests on the inner folds decide how much they are smoothed."""
 
     name = "forest"
+    title = "a forest of extremely randomised trees, smoothed and calibrated on inner folds"
     settings: ClassVar = {"trees": auto_or_count(2000)}
     libraries = ("sklearn.tree",)
     refits = True

@@ -6,15 +6,16 @@ A step solves one system of features + 1 unknowns, so its work is linear in the 
 depends on the costs or on the features' units.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from heldout.models.systems import weighted_solver
 
 _MOST_STEPS = 200
 _PATIENCE = 8  # steps without a narrower gap, once rounding error is all that is left
 _STEP_SHARE = 0.995
-_RIDGE = 1e-14
+_WELL_SPREAD = 1e-4
 
 
 class Solution(NamedTuple):
@@ -29,22 +30,50 @@ class Solution(NamedTuple):
         return float(self.weights @ self.weights / 2 + cost * np.maximum(0, 1 - margins).sum())
 
 
-def interior_point(X: np.ndarray, signs: np.ndarray, costs: np.ndarray, tolerance: float) -> Solution:
+def interior_point(X: Any, signs: np.ndarray, costs: np.ndarray, tolerance: float) -> Solution:
     """Solve until the duality gap is within `tolerance` of the objective, or no longer narrows."""
-    centre = np.ones(len(X)) @ X / len(X)
-    centred = (X - centre).T
-    is_wide = X.shape[1] > len(X)
-    if is_wide:
-        # The optimum lies in the span of the rows, so solve in a basis of that.
-        reflectors, factors = np.linalg.qr(centred, mode="raw")
-        centred = np.triu(reflectors[:, : len(X)].T)
-    Z = np.empty((len(centred) + 1, len(X)))
-    np.multiply(centred, signs, out=Z[:-1])
-    Z[-1] = signs
+    if isinstance(X, np.ndarray) and X.shape[1] > len(X):
+        return _in_span_of_rows(X, signs, costs, tolerance)
+    Z, centre = signed_rows(X, signs) if isinstance(X, np.ndarray) else _sparse_signed_rows(X, signs)
     with np.errstate(all="ignore"):
-        coefficients, lower_bound = _iterate(Z, costs, tolerance)
-    weights = _from_basis(coefficients[:-1], reflectors, factors) if is_wide else coefficients[:-1]
-    return Solution(weights, float(coefficients[-1] - weights @ centre), lower_bound)
+        coefficients, lower_bound = _iterate(Z, signs, costs, tolerance)
+    return Solution(coefficients[:-1], float(coefficients[-1] - coefficients[:-1] @ centre), lower_bound)
+
+
+def signed_rows(X: np.ndarray, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns y (x - centre, 1), and the centre."""
+    centre = np.ones(len(X)) @ X / len(X)
+    Z = np.empty((X.shape[1] + 1, len(X)))
+    np.multiply((X - centre).T, signs, out=Z[:-1])
+    Z[-1] = signs
+    return Z, centre
+
+
+def _sparse_signed_rows(X: Any, signs: np.ndarray) -> tuple[Any, np.ndarray]:
+    """The same of a sparse matrix, of which only the columns that are stored whole can be centred."""
+    from scipy import sparse
+
+    rows = X.shape[0]
+    centre = np.where(X.getnnz(axis=0) == rows, np.ones(rows) @ X / rows, 0)
+    centred = sparse.csr_matrix((X.data - centre[X.indices], X.indices, X.indptr), shape=X.shape)
+    return sparse.hstack([centred, np.ones((rows, 1))]).multiply(signs[:, None]).T.tocsr(), centre
+
+
+def _in_span_of_rows(X: np.ndarray, signs: np.ndarray, costs: np.ndarray, tolerance: float) -> Solution:
+    """The optimum of a wide table lies in the span of its rows, so solve in a basis of that."""
+    centre = X.mean(axis=0)
+    centred = X - centre
+    squares, directions = np.linalg.eigh(centred @ centred.T)
+    # Centring leaves one direction empty. If no other is nearly so, the rows' products lose nothing to rounding.
+    if squares[1] > _WELL_SPREAD * squares[-1]:
+        lengths, directions = np.sqrt(squares[1:]), directions[:, 1:]
+        reduced = interior_point(directions * lengths, signs, costs, tolerance)
+        weights = directions @ (reduced.weights / lengths) @ centred
+    else:
+        reflectors, factors = np.linalg.qr(centred.T, mode="raw")
+        reduced = interior_point(np.tril(reflectors[:, : len(X)]), signs, costs, tolerance)
+        weights = _from_basis(reduced.weights, reflectors, factors)
+    return Solution(weights, float(reduced.intercept - weights @ centre), reduced.lower_bound)
 
 
 def _from_basis(coordinates: np.ndarray, reflectors: np.ndarray, factors: np.ndarray) -> np.ndarray:
@@ -56,22 +85,21 @@ def _from_basis(coordinates: np.ndarray, reflectors: np.ndarray, factors: np.nda
     return vector
 
 
-def _iterate(Z: np.ndarray, costs: np.ndarray, tolerance: float) -> tuple[np.ndarray, float]:
+def _iterate(Z: Any, signs: np.ndarray, costs: np.ndarray, tolerance: float) -> tuple[np.ndarray, float]:
     """Z's columns are y (x, 1), so that the margins are (w, b) @ Z. Return (w, b) and the dual objective."""
     size, n = Z.shape
-    positive = Z[-1] > 0
     penalised = np.append(np.ones(size - 1), 0)
     coefficients = np.zeros(size)
     # Complementary pairs: the multiplier with the margin's surplus, and cost - multiplier with the hinge loss.
     duals = np.array([costs, costs]) / 2
     slacks = np.array([np.ones(n), np.full(n, 2.0)])
     best, upper, lower, stalled = coefficients, np.inf, 0.0, 0
-    scaled = np.empty_like(Z)
+    solver_for = weighted_solver(Z, penalised)
 
     for _ in range(_MOST_STEPS):
         margins = coefficients @ Z
         primal = coefficients[:-1] @ coefficients[:-1] / 2 + costs @ np.maximum(0, 1 - margins)
-        dual = _dual_objective(Z, np.minimum(duals[0], costs), positive)
+        dual = dual_objective(Z, np.minimum(duals[0], costs), signs)
         products = duals * slacks
         complementarity = products.sum()
         stalled = 0 if primal < upper or dual > lower or complementarity > tolerance * upper else stalled + 1
@@ -83,8 +111,7 @@ def _iterate(Z: np.ndarray, costs: np.ndarray, tolerance: float) -> tuple[np.nda
 
         ratios = slacks / duals
         curvature = 1 / (ratios[0] + ratios[1])
-        np.multiply(Z, np.sqrt(curvature), out=scaled)
-        solve = solve_scaled(scaled @ scaled.T + np.diag(penalised))
+        solve = solver_for(curvature)
         gradient = Z @ duals[0] - penalised * coefficients
         shortfall = 1 - margins + slacks[0] - slacks[1]
 
@@ -108,17 +135,10 @@ def _iterate(Z: np.ndarray, costs: np.ndarray, tolerance: float) -> tuple[np.nda
     return best, float(lower)
 
 
-def solve_scaled(system: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """A solver for a positive definite system that stays accurate with mixed units and repeated features."""
-    unit = 1 / np.sqrt(system.diagonal())
-    scaled = system * unit * unit[:, None] + _RIDGE * np.eye(len(system))
-    return lambda target: unit * np.linalg.solve(scaled, unit * target)
-
-
-def _dual_objective(Z: np.ndarray, multipliers: np.ndarray, positive: np.ndarray) -> float:
+def dual_objective(Z: Any, multipliers: np.ndarray, signs: np.ndarray) -> float:
     """The dual objective, once the heavier class's multipliers are shrunk to balance the other's."""
-    total, excess = multipliers.sum(), multipliers @ Z[-1]
-    heavier = positive if excess > 0 else ~positive
+    total, excess = multipliers.sum(), multipliers @ signs
+    heavier = signs > 0 if excess > 0 else signs < 0
     feasible = multipliers - multipliers * heavier * (2 * abs(excess) / (total + abs(excess)))
-    weights = Z[:-1] @ feasible
+    weights = (Z @ feasible)[:-1]
     return feasible.sum() - weights @ weights / 2

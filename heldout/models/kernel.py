@@ -3,16 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from heldout.base.stored import stored_as
 
-_POINTS = 512
+POINTS = 512
 _MOST_POINTS = 2**18
 _REACH = 8  # bandwidths from a value, past which its kernel is below the floor
-_FFT_NOISE = 1e-14  # times a table's peak
-_FLOOR = 1e-13  # times the lowest peak among the feature's classes
+FFT_NOISE = 1e-14  # times a table's peak
+FLOOR = 1e-13  # times the lowest peak among the feature's classes
 _BATCH = 32
 
 
@@ -31,15 +32,31 @@ class KernelTable:
 
     def nearest(self, values: np.ndarray) -> np.ndarray:
         """Each value's nearest point in the table, or one past the last point for a missing value."""
-        last = len(self.heights) - 1
-        per_unit = last / (self.span + 6 * self.bandwidth)
-        place = values - self.origin
+        distances = values - self.origin
         if self.shortening is not None:
-            place = np.interp(place, *self.shortening)
-        place *= per_unit
-        place += 3 * self.bandwidth * per_unit + 0.5
-        place.clip(0, last, out=place)
-        return np.fmin(place, last + 1, out=place).astype(np.intp)
+            distances = np.interp(distances, *self.shortening)
+        return nearest(distances, self.span, self.bandwidth, len(self.heights))
+
+
+def nearest(distances: np.ndarray, span: Any, h: Any, points: int) -> np.ndarray:
+    """As `KernelTable.nearest`, given distances from the origin, which it overwrites."""
+    per_unit = (points - 1) / (span + 6 * h)
+    distances *= per_unit
+    distances += 3 * h * per_unit + 0.5
+    distances.clip(0, points - 1, out=distances)
+    return np.fmin(distances, points, out=distances).astype(np.intp)
+
+
+def bandwidth(sd: Any, interquartile_range: Any, count: Any) -> Any:
+    """R's bw.nrd0, of numbers or arrays: from the sd alone where the middle half of the values are equal."""
+    spread = interquartile_range / 1.34
+    is_narrower = (spread < sd) & (spread > 1e-100 * sd)
+    return 0.9 * (is_narrower * spread + (1 - is_narrower) * sd) * count**-0.2
+
+
+def needs_shortening(span: Any, h: Any) -> Any:
+    """Whether the usual number of points would lie more than a bandwidth apart."""
+    return (span + 14 * h) / (POINTS - 1) > h
 
 
 def tabulate(samples: Sequence[np.ndarray], sds: Sequence[float]) -> list[KernelTable]:
@@ -56,11 +73,10 @@ def _binned(ordered: np.ndarray, sd: float) -> KernelTable:
     """A table whose heights are, so far, the sample's weights on a grid that reaches 7 bandwidths past it."""
     count, origin = len(ordered), ordered.item(0)
     values = ordered - origin
-    spread = min(sd, (_quantile(values, 0.75) - _quantile(values, 0.25)) / 1.34)
-    h = 0.9 * (spread if spread > 1e-100 * sd else sd) * count**-0.2
+    h = bandwidth(sd, _quantile(values, 0.75) - _quantile(values, 0.25), count)
 
-    points, shortening = _POINTS, None
-    if (values.item(-1) + 14 * h) / (points - 1) > h:
+    points, shortening = POINTS, None
+    if needs_shortening(values.item(-1), h):
         values, shortening = _close_gaps(values, _REACH * h)
         points = min(max(points, 2 ** math.ceil(math.log2(4 * (values[-1] / h + 14)))), _MOST_POINTS)
     span = values.item(-1)
@@ -82,26 +98,42 @@ def _binned(ordered: np.ndarray, sd: float) -> KernelTable:
 
 def _smooth(tables: list[KernelTable]) -> None:
     """Turn binned weights into heights, for tables of one size at once."""
-    points = len(tables[0].heights)
     h, span = np.array([(table.bandwidth, table.span) for table in tables]).T[:, :, None]
-    spacing, index = (span + 14 * h) / (points - 1), np.arange(points)
-    # The grid's empty ends are wide enough that nothing wraps around, so the FFT needs no padding.
-    half = np.exp(-0.5 * np.minimum(index[: points // 2 + 1] * (spacing / h), 20) ** 2)
-    kernel = np.concatenate([half, half[:, -2:0:-1]], axis=1) / np.maximum(h * math.sqrt(2 * math.pi), spacing)
-    smooth = np.fft.irfft(np.fft.rfft([table.heights for table in tables]) * np.fft.rfft(kernel))
+    smooth = convolved(np.array([table.heights for table in tables]), span, h)
+    heights = heights_at(np.arange(smooth.shape[1]), smooth, span, h)
+    heights *= heights > FFT_NOISE * heights.max(axis=1, keepdims=True)
+    for table, own in zip(tables, heights, strict=True):
+        table.heights = own
 
+
+def convolved(weights: np.ndarray, span: np.ndarray, h: np.ndarray) -> np.ndarray:
+    """Binned weights (tables, points) smoothed by normal kernels. `span` and `h` have shape (tables, 1)."""
+    points = weights.shape[1]
+    spacing = (span + 14 * h) / (points - 1)
+    # The grid's empty ends are wide enough that nothing wraps around, so the FFT needs no padding.
+    spectrum = np.fft.rfft(weights)
+    if (h >= 3 * spacing).all():
+        # The transform of so wide a kernel is itself a normal curve, which is nothing past its first few terms.
+        rate = 2 * math.pi * h / (spacing * points)
+        terms = np.arange(min(int(10 / rate.min()), points // 2) + 1)
+        kernel = np.exp(-0.5 * np.minimum(terms * rate, 20) ** 2) / spacing
+        return np.fft.irfft(spectrum[:, : len(terms)] * kernel, points)
+    half = np.exp(-0.5 * np.minimum(np.arange(points // 2 + 1) * (spacing / h), 20) ** 2)
+    half /= np.maximum(h * math.sqrt(2 * math.pi), spacing)
+    return np.fft.irfft(spectrum * np.fft.rfft(np.concatenate([half, half[:, -2:0:-1]], axis=1)))
+
+
+def heights_at(index: np.ndarray, smooth: np.ndarray, span: np.ndarray, h: np.ndarray) -> np.ndarray:
+    """Read points of the tables, which reach 3 bandwidths past the values, off the grid, which reaches 7."""
+    points = smooth.shape[1]
+    spacing = (span + 14 * h) / (points - 1)
     place = index * ((span + 6 * h) / (points - 1) / spacing) + 4 * h / spacing
     below = np.minimum(place.astype(np.intp), points - 2)
     place -= below
-    below += np.arange(len(tables))[:, None] * points
+    below += np.arange(len(smooth))[:, None] * points
     heights = smooth.take(below)
     heights += place * (smooth.take(below + 1) - heights)
-    heights *= heights > _FFT_NOISE * heights.max(axis=1, keepdims=True)
-    for table, own in zip(tables, heights, strict=True):
-        table.heights = own
-        if table.span == 0:
-            # The ends stand for every value beyond them, and those of a spike are higher than a real density.
-            own[[0, -1]] = 0
+    return heights
 
 
 def _quantile(ordered: np.ndarray, share: float) -> float:
@@ -125,8 +157,8 @@ class Kernel:
 
     def __init__(self, tables: Sequence[KernelTable]):
         self.tables = list(tables)
-        floor = _FLOOR * min(table.heights.max() for table in tables)
-        # The 1 at the end is for missing values, which so add nothing.
+        floor = FLOOR * min(table.heights.max() for table in tables)
+        # A missing value is sent one past the last point. A height of 1 there has log 0, so it adds nothing.
         self.log_heights = [np.log(np.concatenate([np.maximum(table.heights, floor), [1]])) for table in tables]
 
     def add_log_density(self, values: np.ndarray, totals: np.ndarray) -> None:

@@ -33,6 +33,7 @@ class KernelRidgeModel(FoldEnsemble):
     """A sine and a cosine for each of `waves` random directions. The inner folds choose the penalty."""
 
     name = "kernel_ridge"
+    title = "kernel ridge regression on random Fourier features, tuned and calibrated on inner folds"
     settings: ClassVar = {"waves": auto_or_count(2048)}
 
     def __init__(self, waves: Any = "auto"):

@@ -1,6 +1,6 @@
 """SVMlight's linear SVM, in time linear in the rows, with every fit certified by its duality gap."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from heldout.base.errors import HeldoutError
 from heldout.base.stored import stored_as
 from heldout.models.arrays import take_rows
 from heldout.models.base import AUTO_OR_POSITIVE, NO_CONTEXT, Context, Learned, Model, linear_weights
-from heldout.models.interior_point import Solution, interior_point, solve_scaled
+from heldout.models.flat_svm import flat_solution
+from heldout.models.interior_point import Solution, interior_point
+from heldout.models.systems import solve_scaled
 
 CERTIFIED_GAP = 1e-6
 _AIM = 1e-8
@@ -27,17 +29,20 @@ class LinearSVMModel(Model):
     """
 
     name = "linear_svm"
+    title = "a linear support vector machine"
     settings: ClassVar = {"C": AUTO_OR_POSITIVE}
     is_quick = True
+    takes_sparse = True
 
     def __init__(self, C: float | str = "auto"):
         self.C = C
 
     def fit(
-        self, X: np.ndarray, y: np.ndarray, n_classes: int, categorical: np.ndarray, context: Context = NO_CONTEXT
+        self, X: Any, y: np.ndarray, n_classes: int, categorical: np.ndarray, context: Context = NO_CONTEXT
     ) -> None:
         if self.C == "auto":
-            mean_norm = np.sqrt(np.einsum("ij,ij->i", X, X)).mean()
+            squares = np.einsum("ij,ij->i", X, X) if isinstance(X, np.ndarray) else X.power(2) @ np.ones(X.shape[1])
+            mean_norm = np.sqrt(squares).mean()
             self.cost = float(mean_norm**-2) if mean_norm > 1e-100 else 1.0
         else:
             self.cost = float(self.C)
@@ -52,7 +57,7 @@ class LinearSVMModel(Model):
         self.weights = np.array([solution.weights for solution, _ in machines])
         self.intercepts = np.array([solution.intercept for solution, _ in machines])
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
+    def scores(self, X: Any) -> np.ndarray:
         margins = self.weights @ X.T + self.intercepts[:, None]
         return (np.concatenate([-margins, margins]) if len(margins) == 1 else margins).T
 
@@ -60,7 +65,7 @@ class LinearSVMModel(Model):
         return {"C": {"": self.cost}} | linear_weights(self.weights, self.intercepts, features, classes)
 
 
-def _solve(X: np.ndarray, signs: np.ndarray, cost: float) -> tuple[Solution, float]:
+def _solve(X: Any, signs: np.ndarray, cost: float) -> tuple[Solution, float]:
     """One machine and its relative duality gap.
 
     Only rows near the margin shape the optimum. A rough solution finds them, and all others are merged into
@@ -77,7 +82,9 @@ def _solve(X: np.ndarray, signs: np.ndarray, cost: float) -> tuple[Solution, flo
         return margins, solution.objective(margins, cost)
 
     band = max(_BAND_PER_FEATURE * (width + 1), int(4 * np.sqrt(n)))
-    if n > max(_DIRECT_ROWS, 3 * band):
+    if isinstance(X, np.ndarray) and n > max(_DIRECT_ROWS, 3 * band):
+        if flat := flat_solution(X, signs, cost, _AIM):
+            return flat, 1 - flat.lower_bound / assess(flat)[1]
         margins, upper = assess(_rough_solution(X, signs, cost, band))
         near = np.zeros(n, dtype=bool)
         while near.sum() + band < 0.75 * n:

@@ -26,6 +26,7 @@ class LogisticModel(Model):
     """
 
     name = "logistic"
+    title = "logistic regression"
     settings: ClassVar = {"C": AUTO_OR_POSITIVE}
     default_preprocess = ("impute", "scale", "onehot")
     takes_sparse = True

@@ -7,11 +7,15 @@ from msgspec import Meta
 
 from heldout.base.stored import stored_as
 from heldout.models.arrays import row_blocks, take_rows
-from heldout.models.base import NO_CONTEXT, Context, Learned, Model
+from heldout.models.base import FEWEST_SHOWN, NO_CONTEXT, Context, Learned, Model
 from heldout.models.densities import Frequencies, Normal
 from heldout.models.kernel import Kernel, tabulate
+from heldout.models.kernel_block import KernelBlock
 
 _LOWEST = -1e300
+# Kernel densities are worked out in one block where there are this many, of classes with no more rows than this.
+_BLOCK_TABLES = 100
+_BLOCK_ROWS = 1000
 
 
 @stored_as("naive_bayes")
@@ -23,6 +27,7 @@ class NaiveBayesModel(Model):
     """
 
     name = "naive_bayes"
+    title = "naive Bayes"
     settings: ClassVar = {
         "density": Annotated[Literal["normal", "kernel"], Meta(description="normal or kernel")],
         "prior": Annotated[Literal["uniform", "empirical"], Meta(description="uniform or empirical")],
@@ -32,6 +37,7 @@ class NaiveBayesModel(Model):
     takes_missing = True
     takes_categories = True
     gives_probabilities = True
+    block: KernelBlock | None = None
 
     def __init__(self, density: str = "normal", prior: str = "empirical", keep_missing_log_sd: bool = False):
         self.density = density
@@ -54,19 +60,31 @@ class NaiveBayesModel(Model):
         self.normal_features = numeric if self.density == "normal" else numeric[:0]
         self.normal = normal.select(self.normal_features)
 
+        self.observed = normal.count
         self.tables: list[tuple[int, Kernel | Frequencies]] = []
         if len(self.normal_features) == usable.sum():
             return
         rows_by_class = [(y == label).nonzero()[0] for label in self.modelled]
         if self.density == "kernel":
-            by_class = []
-            for rows, counts, sds in zip(rows_by_class, normal.count.astype(int), normal.sd, strict=True):
-                ordered = np.ascontiguousarray(take_rows(X, rows).T)
-                ordered.sort()
-                by_class.append(tabulate([ordered[j, : counts[j]] for j in numeric], sds[numeric].tolist()))
-            self.tables += zip(numeric.tolist(), map(Kernel, zip(*by_class, strict=True)), strict=True)
+            self._fit_kernels(X, rows_by_class, numeric, normal)
         for j in (usable & categorical).nonzero()[0].tolist():
             self.tables.append((j, Frequencies.fit([X[rows, j] for rows in rows_by_class])))
+
+    def _fit_kernels(self, X: np.ndarray, rows_by_class: list[np.ndarray], numeric: np.ndarray, normal: Normal) -> None:
+        values = X if len(numeric) == X.shape[1] else X.T[numeric].T
+        ordered = [np.ascontiguousarray(take_rows(values, rows).T) for rows in rows_by_class]
+        for own in ordered:
+            own.sort()
+        counts, sds = normal.count[:, numeric].astype(int), normal.sd[:, numeric]
+        singles = np.arange(len(numeric))
+        if counts.size >= _BLOCK_TABLES and counts.mean() <= _BLOCK_ROWS:
+            self.block = KernelBlock.fit(numeric, ordered, counts, sds)
+            singles = singles[~np.isin(numeric, self.block.features)]
+        by_class = [
+            tabulate([own[i, : count[i]] for i in singles], sd[singles].tolist())
+            for own, count, sd in zip(ordered, counts, sds, strict=True)
+        ]
+        self.tables += zip(numeric[singles].tolist(), map(Kernel, zip(*by_class, strict=True)), strict=True)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         totals = np.repeat(self.log_prior[:, None], len(X), axis=1)
@@ -74,6 +92,8 @@ class NaiveBayesModel(Model):
             if len(self.normal_features):
                 values = X if len(self.normal_features) == X.shape[1] else X[:, self.normal_features]
                 self.normal.add_log_density(values, totals, self.keep_missing_log_sd)
+            if self.block:
+                self.block.add_log_density(X, totals)
             for block in row_blocks(len(X), 4):
                 for j, table in self.tables:
                     table.add_log_density(X[block, j], totals[:, block])
@@ -85,13 +105,20 @@ class NaiveBayesModel(Model):
         return scores.T
 
     def learned(self, features: list[str], classes: list[str]) -> Learned:
-        names = [classes[label] for label in self.modelled]
-        normal = [features[j] for j in self.normal_features]
-        kernels = [(features[j], table) for j, table in self.tables if isinstance(table, Kernel)]
-        learned: Learned = {}
-        for c, name in enumerate(names):
-            learned[f"prior of {name}"] = {"": np.exp(self.log_prior[c])}
-            learned[f"mean in {name}"] = dict(zip(normal, self.normal.mean[c], strict=True))
-            learned[f"sd in {name}"] = dict(zip(normal, self.normal.sd[c], strict=True))
-            learned[f"bandwidth in {name}"] = {key: kernel.tables[c].bandwidth for key, kernel in kernels}
+        bandwidths = {
+            j: [own.bandwidth for own in table.tables] for j, table in self.tables if isinstance(table, Kernel)
+        }
+        if self.block:
+            bandwidths |= zip(self.block.features.tolist(), self.block.bandwidth[..., 0].T.tolist(), strict=True)
+        normal, learned = self.normal_features.tolist(), {}
+        for c, label in enumerate(self.modelled):
+            is_shown = (self.observed[c] >= FEWEST_SHOWN).tolist()
+            figures = {
+                "mean": zip(normal, self.normal.mean[c].tolist(), strict=True),
+                "sd": zip(normal, self.normal.sd[c].tolist(), strict=True),
+                "bandwidth": ((j, bandwidths[j][c]) for j in sorted(bandwidths)),
+            }
+            learned[f"prior of {classes[label]}"] = {"": np.exp(self.log_prior[c])}
+            for quantity, pairs in figures.items():
+                learned[f"{quantity} in {classes[label]}"] = {features[j]: value for j, value in pairs if is_shown[j]}
         return learned

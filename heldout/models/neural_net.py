@@ -39,6 +39,7 @@ class NeuralNetModel(FoldEnsemble):
     """Two hidden layers of `units` each, trained by AdamW for up to `steps`, and stopped by the inner folds."""
 
     name = "neural_net"
+    title = "a neural network with two hidden layers, stopped early on inner folds and calibrated there"
     settings: ClassVar = {"units": auto_or_count(1024), "steps": auto_or_count(1_000_000)}
 
     def __init__(self, units: Any = "auto", steps: Any = "auto"):

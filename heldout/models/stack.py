@@ -34,6 +34,7 @@ class StackModel(Model):
     """The members' calibrated probabilities are averaged with weights, and the average is calibrated again."""
 
     name = "stack"
+    title = "a stacked blend of classifiers, weighted and calibrated on inner folds"
     settings: ClassVar = {
         "of": Annotated[
             list[Any],

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
+from scipy.sparse import csr_matrix
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
@@ -49,6 +50,8 @@ def tables():
     yield "no signal", X, (np.arange(300) % 10 == 0).astype(int)
     yield "wider than tall", *make_table(30, features=80, seed=2)
     yield "tall enough to merge rows", *make_table(2500, features=3, seed=3)
+    X, y = make_table(2100, features=3, seed=4)
+    yield "a rare class among the others", X, y * (np.arange(2100) % 20 == 0)
 
 
 @pytest.mark.parametrize("C", [1e-6, 1e-4, 1e-2, 1, 100])
@@ -75,6 +78,16 @@ def test_features_a_million_times_apart():
     model = fitted(LinearSVMModel(1), X, y)
     solution = X, y, 1, model.weights[0], model.intercepts[0]
     assert objective(*solution) == pytest.approx(lower_bound(*solution), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("codes", [1, 3])
+def test_a_sparse_matrix_gives_the_dense_optimum(codes):
+    X, y = make_table(4000, features=2)
+    levels = np.random.default_rng(0).integers(60, size=(codes, 4000)) + 5 * y
+    X = np.hstack([X, *(np.eye(65)[own] for own in levels)])
+    dense, ours = fitted(LinearSVMModel(0.1), X, y), LinearSVMModel(0.1)
+    ours.fit(csr_matrix(X), y, 2, np.zeros(X.shape[1], dtype=bool))
+    assert_allclose(ours.scores(csr_matrix(X)), dense.scores(X), atol=2e-3)
 
 
 def test_more_classes_get_a_machine_each():
