@@ -104,7 +104,7 @@ class Cell:
         for number, name in enumerate(self.signals):
             own = slice(number * WIDTH, (number + 1) * WIDTH)
             job = job_of(self.model, Table(schema, table.values[train, own], table.labels[train]))
-            predictions[name] = job.fit(job.rows, 0)[0].predictions(fresh.values[:, own])
+            predictions[name] = job.fit_on_all_rows()[0].predictions(fresh.values[:, own])
         return {name: _figures(fresh.labels, own, sites) for name, own in predictions.items()}
 
     def truths(self, rng: np.random.Generator, repeats: int) -> dict[str, pd.Series]:

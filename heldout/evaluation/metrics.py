@@ -94,7 +94,8 @@ def rate(title: str, parts: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray,
 # What classifiers are compared and tuned on.
 METRICS = {
     "accuracy": Metric("accuracy", _accuracy, "decisions"),
-    "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, "decisions"),
+    # A rare event that is caught also teaches the model to catch its like, so such surprises come in pairs.
+    "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, "decisions", surprise=2),
     "roc_auc": Metric("ROC AUC", _roc_auc, "scores", surprise=0.5),
     "average_precision": Metric("average precision", _average_precision, "scores", surprise=0.5),
     "brier": Metric("Brier score", _brier, "probabilities", direction=-1, surprise=0.5),

@@ -18,9 +18,9 @@ NORMAL_QUANTILE = float(ndtri(1 - ALPHA / 2))
 _SAFETY = 1.1
 _WOBBLE = 1.5
 _MOST_UNSTABLE = 1.25
-_BETWEEN_TRIALS = 1.25
-# Without rows, instability cannot be seen, so its worst is assumed.
-_TRIALS_ALONE = 2.5
+# Trials share their training rows, so their spread is too small. Without rows to check it, the worst is assumed.
+_BETWEEN_TRIALS = {"random": 1.25, "groups": 1.5, "periods": 1.5, "fixed": 1}
+_TRIALS_ALONE = {"random": 2.5, "groups": 2, "periods": 2}
 _FEWEST_DEGREES = 3
 
 
@@ -57,7 +57,16 @@ class Trials:
         if self.design == "random":
             # Trials beyond the first round test the same rows again, so they add no evidence.
             return jackknife * np.maximum(1, count * self.test_share), degrees
-        return jackknife, np.maximum(degrees, _FEWEST_DEGREES) if self.design == "periods" else degrees
+        if self.design == "periods":
+            return jackknife * (1 + 2 * _persistence(pulls)), np.maximum(degrees, _FEWEST_DEGREES)
+        return jackknife, degrees
+
+
+def _persistence(pulls: np.ndarray) -> np.ndarray:
+    """The correlation of neighbouring periods, if positive. Alike ones are less evidence than their number says."""
+    products, squares = (pulls[..., 1:] * pulls[..., :-1]).sum(axis=-1), (pulls**2).sum(axis=-1)
+    # Measuring from the periods' own mean lowers it by one over their number.
+    return np.maximum(products / np.maximum(squares, 1e-300) + 1 / pulls.shape[-1], 0)
 
 
 @dataclass(frozen=True)
@@ -104,7 +113,7 @@ class Score:
         """From the rows or from the trials, whichever shows more."""
         by_rows = self._variance_by_rows()
         by_trials, trial_degrees = self.trials.variance()
-        by_trials = by_trials * _BETWEEN_TRIALS
+        by_trials = by_trials * _BETWEEN_TRIALS[self.trials.design]
         units = 1 / (self.cells.shares**2).sum() / self.sample.share
         degrees = np.maximum(
             np.minimum(self.support, units) - 1, min(_FEWEST_DEGREES, max(1, len(self.cells.turns) - 1))
@@ -144,8 +153,8 @@ class Score:
 def noise_of_trials(trials: Trials, step: float = 0.0, more_variance: float = 0.0) -> Noise:
     """The noise in a figure of which only the trials' values are known. One trial cannot show any."""
     variance, degrees = trials.variance()
-    inflation = _TRIALS_ALONE if trials.design == "random" else _SAFETY * _BETWEEN_TRIALS
-    variance = np.where(np.count_nonzero(trials.weights, axis=-1) > 1, inflation * variance + more_variance, np.nan)
+    variance = _TRIALS_ALONE[trials.design] * variance + more_variance
+    variance = np.where(np.count_nonzero(trials.weights, axis=-1) > 1, variance, np.nan)
     return Noise(trials.mean, variance, degrees, np.asarray(step))
 
 

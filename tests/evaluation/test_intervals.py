@@ -74,7 +74,7 @@ def test_a_few_sites_get_a_t_interval_over_the_sites():
     sites = np.arange(6000) % 6
     study, _ = evaluated(labels, {"a": first, "b": first + sites / 2}, groups=sites)
     gaps = study.results["a"].values("brier") - study.results["b"].values("brier")
-    assert error_of(pair_on(study, "brier"), 5) == pytest.approx(stats.sem(gaps) * np.sqrt(1.25), rel=0.01)
+    assert error_of(pair_on(study, "brier"), 5) == pytest.approx(stats.sem(gaps) * np.sqrt(1.5), rel=0.01)
 
 
 def test_more_trials_cannot_make_up_for_few_rows():
