@@ -1,8 +1,9 @@
-"""`python -m benchmarks.kills [COUNT]`: kill `dvc repro` at random moments, and check what the next run leaves."""
+"""`python -m benchmarks.kills [COUNT]`: kill `dvc repro` at random moments, and compare what `heldout run` leaves."""
 
 import contextlib
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -52,17 +53,9 @@ def survive_kills(folder, count, seed=0, **study):
             os.killpg(process.pid, signal.SIGKILL)
         if process.wait() == 0:
             continue
-        kills, ending = kills + 1, "killed"
-        try:
-            run(work, "dvc", "repro")
-        except AssertionError as failure:
-            # DVC rewrites these two in place, and refuses to start if one was cut short. No stage can prevent that.
-            torn = next((name for name in ("dvc.lock", ".dvc/tmp/rwlock") if name in str(failure)), None)
-            if torn is None or "Running stage" in str(failure):
-                raise
-            (work / torn).unlink()
-            run(work, "dvc", "repro")
-            ending += f" while DVC wrote {torn}, which had to be deleted,"
+        kills += 1
+        mended = re.findall(r"Mended (\S+),", run(work, "heldout", "run"))
+        ending = f"killed while DVC wrote {' and '.join(mended)}," if mended else "killed"
         found = results()
         if different := [name for name in expected | found if expected.get(name) != found.get(name)]:
             raise AssertionError(f"after a kill at {delay:.2f} s these differ: {different}")
@@ -71,5 +64,5 @@ def survive_kills(folder, count, seed=0, **study):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for line in survive_kills(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 50):
+        for line in survive_kills(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 100):
             print(line, flush=True)

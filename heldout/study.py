@@ -88,6 +88,19 @@ class Study:
         return self._frame("importance")
 
     @property
+    def learning_curve(self) -> "DataFrame":
+        """The study's metric by classifier and `share` of the training rows. Empty without split.learning_curve."""
+        import pandas as pd
+
+        columns = ["classifier", "share", *(self._results.metric + end for end in ("", "_low", "_high"))]
+        rows = [
+            [name, share, estimate.value, estimate.low, estimate.high]
+            for name, result in self._results.results.items()
+            for share, estimate in result.learning_curve
+        ]
+        return pd.DataFrame(rows, columns=columns)
+
+    @property
     def predictions(self) -> "DataFrame":
         """Every held-out prediction. `row` counts the table's rows from 0, so `frame.iloc[row]` is that row."""
         from heldout.resampling.held_out import held_out_frame

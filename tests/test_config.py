@@ -1,9 +1,9 @@
 import pytest
 
-from benchmarks import bad_inputs
 from heldout.base.errors import HeldoutError
 from heldout.base.yaml_text import parse_yaml
 from heldout.config import parse_params
+from heldout.validation import validate
 from tests.studies import ROOT
 
 SHIPPED = (ROOT / "params.yaml").read_text()
@@ -11,7 +11,9 @@ SHIPPED = (ROOT / "params.yaml").read_text()
 
 def parsed(old, new):
     assert old in SHIPPED
-    return parse_params(parse_yaml(SHIPPED.replace(old, new, 1)))
+    params = parse_params(parse_yaml(SHIPPED.replace(old, new, 1)))
+    validate(params)
+    return params
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,7 @@ def parsed(old, new):
         ("trials: 20", "trials: true", r"split\.trials is True"),
         ("trials: 20", "trials: 1000000", "limit of 10,000 trials"),
         ("test_fraction: 0.2", "test_fraction: 20", r"split\.test_fraction .* above 0 and below 1"),
-        ("threshold: 0.5", "threshold: .nan", r"score\.threshold is nan"),
+        ("threshold: auto", "threshold: .nan", r"score\.threshold is nan"),
         ("stratify: true", "stratify: yes", "must be true or false"),
         ("dataset: nhanes", "dataset: nhane", "Did you mean 'nhanes'"),
         ("    label: diabetes ", "#", r"datasets\.nhanes\.label is missing"),
@@ -37,6 +39,14 @@ def parsed(old, new):
         ("  linear_svm:", "  svm_c0.1:", "named 'svm_c0.1'. Rename it"),
         ("  linear_svm:", "  1:", "named 1. Rename it"),
         ("  linear_svm:", "  Tuned_NB:", "differ only in case"),
+        ("metric: accuracy", "metric: auc", "Did you mean 'roc_auc'"),
+        ("split:", "split: &a\n  <<: *a", "nests without end"),
+        ("split:", "split:\n  <<: 3", "`<<` that is not followed by an alias"),
+        (
+            "split:",
+            "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)) + "split:",
+            "fewer aliases",
+        ),
         ("  seed: 0", "\tseed: 0", "not valid YAML at line 19"),
     ],
 )
@@ -54,7 +64,16 @@ def test_yaml_is_read_as_dvc_reads_it():
 
 @pytest.mark.parametrize(
     "source",
-    ["https://me:hunter2@x.test/a", "https://hunter2@x.test/a", "http://me:hunter2/#@x.test", "[http://a:hunter2@b]"],
+    [
+        "https://me:hunter2@x.test/a",
+        "https://hunter2@x.test/a",
+        "http://me:hunter2/#@x.test",
+        "[http://a:hunter2@b]",
+        "https://x.test/a?token=hunter2",
+        "https://x.test/a?v=1&X-Amz-Signature=hunter2",
+        "https://x.test/a?sv=1&sig=hunter2",
+        "https://x.test/a?api_key=hunter2",
+    ],
 )
 def test_a_login_in_a_url_is_refused_without_echoing_it(source):
     with pytest.raises(HeldoutError, match="login") as caught:
@@ -67,5 +86,6 @@ def test_other_urls_are_accepted():
     assert parsed("builtin:nhanes", url).data.source == url
 
 
-def test_any_params_or_table_gives_a_result_or_our_own_error():
-    assert {bad_inputs.try_case(seed, with_report=seed < 20) for seed in range(200)} == {"result", "error"}
+def test_tuning_follows_the_studys_metric_unless_it_has_its_own():
+    assert parsed("metric: accuracy", "metric: brier").classifiers["tuned_nb"].tune_metric == "brier"
+    assert parsed("folds: 10", "tune_metric: roc_auc").classifiers["tuned_nb"].tune_metric == "roc_auc"

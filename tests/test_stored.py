@@ -2,17 +2,20 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from heldout import HeldoutError, compare
 from heldout.base.yaml_text import parse_yaml
 from heldout.config import parse_params
 from heldout.predictor import load
-from tests.helpers import heldout
-from tests.studies import run
+from heldout.validation import validate
+from tests.helpers import commit, heldout
+from tests.studies import make_frame
 
 every_format = pytest.mark.parametrize(
     "stored", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda p: p.name
@@ -20,22 +23,40 @@ every_format = pytest.mark.parametrize(
 
 
 @every_format
-def test_exported_models_give_their_stored_predictions(stored):
+def test_exported_models_give_their_stored_answers(stored):
     rows = pd.read_csv(stored / "rows.csv")
-    for name in ("normal", "kernel", "svm"):
-        assert_allclose(load(stored / f"{name}.skops").decision_function(rows), rows[name], rtol=1e-5)
+    models = list(stored.glob("*.skops"))
+    assert len(models) >= 3
+    for model in models:
+        assert_allclose(load(model).decision_function(rows), rows[model.stem], rtol=1e-5)
 
 
 @every_format
-def test_params_and_results_in_git_history_open(stored, study):
-    assert parse_params(parse_yaml((stored / "params.yaml").read_text())).classifiers.keys() == {
-        "normal",
-        "kernel",
-        "svm",
-    }
-    shutil.copy(stored / "params.yaml", study)
-    shutil.copytree(stored / "plots", study / "plots", dirs_exist_ok=True)
-    run(study, "git", "commit", "--all", "--message", "An old study")
-    found = json.loads(heldout(study, "diff", "HEAD", "HEAD", "--json"))["classifiers"]
-    expected = pd.read_csv(stored / "plots/trials.csv").groupby("classifier").accuracy.mean()
+def test_params_and_results_in_git_history_open(stored, small_study):
+    params = parse_params(parse_yaml((stored / "params.yaml").read_text()))
+    validate(params)
+    shutil.copy(stored / "params.yaml", small_study)
+    shutil.copytree(stored / "plots", small_study / "plots", dirs_exist_ok=True)
+    commit(small_study, "An old study")
+    found = json.loads(heldout(small_study, "diff", "HEAD", "HEAD", "--json"))["classifiers"]
+    expected = pd.read_csv(stored / "plots/trials.csv").groupby("classifier")[params.score.metric].mean()
+    assert found.keys() == params.classifiers.keys()
     assert {name: entry["old"] for name, entry in found.items()} == pytest.approx(expected.to_dict(), abs=1e-6)
+
+
+def test_an_export_names_no_module_of_ours_and_a_later_format_is_refused(tmp_path):
+    path = tmp_path / "model.skops"
+    compare(make_frame(60), "label", classifiers={"nb": {"model": "naive_bayes"}}).predictor().save(path)
+    with zipfile.ZipFile(path) as archive:
+        schema = archive.read("schema.json").decode()
+    assert "heldout." not in schema
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("schema.json", json.dumps(json.loads(schema) | {"heldout_format": 99}))
+    with pytest.raises(HeldoutError, match="is in format 99"):
+        load(path)
+
+
+def test_results_of_a_later_format_are_refused(small_study):
+    (small_study / "plots/fingerprint.json").write_text('{"format": 99}')
+    for command in ("diff", "upgrade"):
+        assert "is in format 99" in heldout(small_study, command, check=False)

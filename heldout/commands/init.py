@@ -50,12 +50,14 @@ def dataset_keys(options: dict[str, Any], assignments: list[str]) -> dict[str, A
 
 
 def _typed_value(text: str) -> Any:
-    """YAML if it is that. A shell has often taken the quotes off, so `[*, ?]` is a list of text, and `*` is text."""
+    """YAML, except that a shell has often taken the quotes off: `[*, ?]` is a list of two marks."""
+    if re.fullmatch(r"\[[^\'\"]+\]", text):
+        return [_typed_value(item.strip()) for item in text[1:-1].split(",")]
     try:
-        return parse_yaml(text)
+        value = parse_yaml(text)
     except HeldoutError:
-        is_list = text.startswith("[") and text.endswith("]")
-        return [_typed_value(item.strip()) for item in text[1:-1].split(",")] if is_list else text
+        return text
+    return text if isinstance(value, dict) or (isinstance(value, list) and not text.startswith("[")) else value
 
 
 def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:
@@ -80,13 +82,16 @@ def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:
         version=__version__,
         python=sysconfig.get_python_version(),
     )
-    texts = {paths.PARAMS: params, Path("README.md"): readme, paths.INPUT / "README.md": scaffold.template("input.md")}
+    texts = {paths.PARAMS: params, Path("README.md"): readme}
+    if not copies:
+        texts[paths.INPUT / "README.md"] = scaffold.template("input.md")
     files = scaffold.fixed_files() | scaffold.pinning_files() | {path: text.encode() for path, text in texts.items()}
     with _undone_on_failure(directory):
         for path, content in files.items():
             write_bytes(directory / path, content)
         # DVC's experiments need these formats, which are not the defaults of every git.
         git("-c", "init.defaultRefFormat=files", "init", "--quiet", "--object-format=sha1", cwd=directory)
+        (directory / paths.INPUT).mkdir(parents=True, exist_ok=True)
         for original, copy in copies.values():
             shutil.copyfile(original, directory / copy)
         if copies:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from heldout.store import format_1
 from heldout.store.mending import mend
+from heldout.store.params import load_params
 from heldout.store.pins import check_pins, installed_versions
 from heldout.store.stamps import NUMERICAL, packages_last_stamped
 from heldout.store.watching import watch, watched
@@ -17,6 +18,7 @@ from heldout.store.watching import watch, watched
 def run(targets: list[str]) -> None:
     for name in mend():
         print(f"Mended {name}, which an interrupted run left cut short.")
+    load_params()  # DVC stumbles over some faults, such as an @ in a name, before any stage could name them
     if not format_1.is_study():
         # DVC alone would say that all is up to date, which holds for the pinned versions only.
         check_pins(installed_versions({*NUMERICAL, *packages_last_stamped()}))

@@ -9,7 +9,7 @@ import numpy as np
 from heldout.report.drawing import FAINT, GREY, Area, Dot, Drawing, Line, Point, Text
 
 WIDTH = 440
-_RIGHT = WIDTH - 16
+_LEFT, _RIGHT = 6, WIDTH - 16
 _TOP = 30
 _ROW = 24
 _LETTER = 7  # about the width of one, at the usual size
@@ -67,9 +67,12 @@ def row_chart(title: str, axis: str, rows: Sequence[Row], guide: tuple[str, floa
     names = [shortened(row.name, 24) for row in rows]
     bottom = _TOP + _ROW * len(rows)
     values = [v for row in rows for v in (row.value, *(row.interval or ()), *row.dots) if v is not None]
-    left = 12 + _LETTER * max(map(len, names))
+    # A guide far from all values would squeeze them into a corner.
+    if guide and guide[0] and values and abs(guide[1] - float(np.mean(values))) > 3 * np.ptp(values) > 0:
+        guide = None
+    left = 14 + _LETTER * max(map(len, names))
     x = Scale(*span([*values, *([guide[1]] if guide else [])]), left, _RIGHT - 36)
-    drawing = Drawing(title, WIDTH, bottom + (64 if guide and guide[0] else 44), [Text((0, 15), title, size=14)])
+    drawing = Drawing(title, WIDTH, bottom + (64 if guide and guide[0] else 44), [Text((_LEFT, 17), title, size=14)])
     _x_axis(drawing, x, _TOP, bottom, axis)
     if guide:
         drawing.shapes.append(Line([(x(guide[1]), _TOP), (x(guide[1]), bottom)], GREY, 1, _GUIDE_DASHES))
@@ -85,7 +88,7 @@ def row_chart(title: str, axis: str, rows: Sequence[Row], guide: tuple[str, floa
             Dot((x(dot), y + offset), 2, row.colour) for dot, offset in zip(row.dots, offsets, strict=True)
         ]
         if row.value is not None:
-            drawing.shapes.append(Text((WIDTH - 2, y + 4), f"{row.value:.3f}", "end", 12, GREY))
+            drawing.shapes.append(Text((WIDTH - _LEFT, y + 4), f"{row.value:.3f}", "end", 12, GREY))
             drawing.shapes += [] if len(row.dots) else [Dot((x(row.value), y), 4.5, row.colour)]
     return drawing
 
@@ -115,7 +118,7 @@ def curve_chart(
     x, y = Scale(*x_range, 44, _RIGHT), Scale(*y_range, bottom, top)
     columns = 2 if max((len(curve.label) for curve in curves), default=0) <= 27 else 1
     drawing = Drawing(title, WIDTH, bottom + 48 + 18 * math.ceil(len(curves) / columns))
-    drawing.shapes += [Text((0, 15), title, size=14), Text((0, top - 11), axes[1], size=12, colour=GREY)]
+    drawing.shapes += [Text((_LEFT, 17), title, size=14), Text((_LEFT, top - 11), axes[1], size=12, colour=GREY)]
     for place, text in y.ticks():
         drawing.shapes += [
             Line([(x.start, place), (x.end, place)], FAINT),
@@ -139,7 +142,7 @@ def curve_chart(
             dashes,
         )
         drawing.shapes += [line, *(Dot(point, 3, curve.colour) for point in line.points if curve.has_dots)]
-        corner = (index % columns * WIDTH / 2 + 2, bottom + 58 + 18 * (index // columns))
+        corner = (index % columns * WIDTH / 2 + _LEFT, bottom + 58 + 18 * (index // columns))
         _legend_entry(drawing, corner, shortened(curve.label, 62), line)
     return drawing
 

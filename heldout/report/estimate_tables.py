@@ -11,7 +11,7 @@ from heldout.evaluation.tables import TITLES
 from heldout.evaluation.thresholds import AT_THRESHOLDS
 from heldout.report.wording import capitalised, figure, interval, period_name
 
-_MOST_THRESHOLDS = 6
+_SENSITIVITIES = (0.95, 0.85, 0.7, 0.55, 0.4, 0.2)
 _MOST_FEATURES = 15
 _TITLES = TITLES | {name: metric.title for name, metric in AT_THRESHOLDS.items()}
 
@@ -57,12 +57,12 @@ def other_figures(results: Results, ranking: list[str]) -> list[EstimateTable]:
 
 
 def thresholds(result: Result) -> EstimateTable | None:
-    """A few thresholds, spread over those that flag some rows and not all."""
-    useful = [row for row in result.thresholds if 0.01 < (row.estimates["flagged"].value or 0) < 0.99]
-    if not useful:
+    """A few thresholds, from one that catches nearly all events to one that catches few."""
+    caught = np.array([row.estimates["sensitivity"].value or 0 for row in result.thresholds])
+    if not len(caught):
         return None
-    picks = np.unique(np.linspace(0, len(useful) - 1, _MOST_THRESHOLDS).round().astype(int))
-    return _table("Threshold", list(AT_THRESHOLDS), [(f"{useful[i].threshold:g}", useful[i].estimates) for i in picks])
+    shown = [result.thresholds[index] for index in sorted({np.abs(caught - aim).argmin() for aim in _SENSITIVITIES})]
+    return _table("Threshold", list(AT_THRESHOLDS), [(f"{row.threshold:g}", row.estimates) for row in shown])
 
 
 def subgroups(results: Results, name: str) -> EstimateTable | None:

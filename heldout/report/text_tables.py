@@ -56,7 +56,7 @@ def learned_tables(record: Record) -> list[TextTable]:
         shown = sorted(record.inner_scores, key=lambda key: -record.chosen.get(key, 0))[:_MOST_ROWS]
         rows = [[key, f"{record.chosen.get(key, 0)} of {trials}", figure(record.inner_scores[key])] for key in shown]
         tables.append(TextTable("Tuning", ["Candidate", "Chosen in", "Inner score"], rows))
-    basis = "From one fit on all rows" if getattr(record, "learned_on_all_rows", False) else "Mean over the trials"
+    basis = "From one fit on all rows" if record.learned_on_all_rows else "Mean over the trials"
     if overall := [[quantity, figure(values[""], ".4g")] for quantity, values in learned.items() if "" in values]:
         tables.append(TextTable("", ["", basis], overall))
 

@@ -1,14 +1,12 @@
 import re
 import shutil
 import sys
-import tomllib
-from pathlib import Path
 
 import numpy as np
 import pytest
+import sklearn
 import yaml
 
-from heldout.commands.init import PIPELINE_FILES
 from tests.helpers import edit_params, heldout
 from tests.studies import ROOT, make_frame, outputs, run
 
@@ -27,7 +25,7 @@ def clinic(tmp_path):
 def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path):
     nobody = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
     study, original = tmp_path / "a study", clinic.read_bytes()
-    options = "--label", "TRUE", "--group", "5", "--drop", "pulse: rest", "--set", "missing_markers=[-1, '?']"
+    options = "--label", "TRUE", "--group", "5", "--drop", "pulse: rest", "--set", "missing_markers=[-1, ?, *]"
     said = heldout(ROOT, "init", study, "--data", clinic, *options, **nobody)
     assert re.search(r"ward +2 categories +66", said)
     for part in ["200 rows", "The positive class is yes", "look like gaps in sugar (20)"]:
@@ -38,7 +36,7 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
         "zero_is_missing": [],
         "drop": ["pulse: rest"],
         "group": "subject",
-        "missing_markers": [-1, "?"],
+        "missing_markers": [-1, "?", "*"],
     }
     assert run(study, "git", "status", "--porcelain") == ""
     assert clinic.read_bytes() == original
@@ -46,14 +44,12 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
     edit_params(study, {"split.trials": 2})
     run(study, "dvc", "repro")
     shutil.copy(clinic, study)
-    heldout(study, "export", "gaussian_nb", "model.skops")
+    heldout(study, "export", "model.skops")
     run(study, "git", "add", "--all")
     tracked = run(study, "git", "ls-files").splitlines()
-    assert [name for name in tracked if name.startswith("data/")] == [
-        "data/input/README.md",
-        "data/input/my_clinic_2024.CSV.dvc",
-    ]
-    assert "metrics/random_forest.json" in tracked
+    assert [name for name in tracked if name.startswith("data/")] == ["data/input/my_clinic_2024.CSV.dvc"]
+    assert "metrics/stack.json" in tracked
+    assert len(tracked) < 40
     value = original.splitlines()[2].split(b",")[2]
     assert not any(name.endswith(".skops") or b"," + value + b"," in (study / name).read_bytes() for name in tracked)
 
@@ -74,7 +70,16 @@ def test_bad_options_leave_nothing_behind(clinic, tmp_path, options, message):
 
 def test_git_takes_the_dvc_file_of_any_table_and_no_other_table(finished_study):
     tables = [f"data/input/t.{suffix}" for suffix in ("xlsx", "XLS", "csv.gz", "json")]
-    ignored = [*tables, "plots/predictions.csv", "new.xlsx"]
+    ignored = [
+        *tables,
+        "plots/predictions.csv",
+        "new.xlsx",
+        "rows.json",
+        "rows.zip",
+        "a/rows.JSONL",
+        "rows.dta",
+        "model.pkl",
+    ]
     assert run(finished_study, "git", "check-ignore", *ignored, *(f"{t}.dvc" for t in tables)).split() == ignored
 
 
@@ -91,13 +96,14 @@ def test_init_never_overwrites(clinic, tmp_path):
     assert list(tmp_path.iterdir()) == [clinic]
 
 
-def test_a_queued_grid_runs_on_a_users_table(study):
-    run(study, "dvc", "exp", "run", "--queue", "-S", "classifiers.linear_svm.C=0.001,1")
+def test_a_queued_grid_runs_on_a_users_table(small_study):
+    study = small_study
+    run(study, "dvc", "exp", "run", "--queue", "-S", "classifiers.gaussian_nb.prior=uniform,empirical")
     run(study, "dvc", "exp", "run", "--run-all")
     names = run(study, "dvc", "exp", "list", "--name-only").split()
     assert len(names) == 2
     assert len({run(study, "dvc", "exp", "diff", "HEAD", name, "--json") for name in names}) == 2
-    assert all("linear_svm.C" in heldout(study, "diff", "HEAD", name) for name in names)
+    assert ["gaussian_nb.prior" in heldout(study, "diff", "HEAD", name) for name in names].count(True) == 1
 
 
 def test_a_clone_gives_the_same_bytes_after_a_pull(study, tmp_path):
@@ -110,36 +116,22 @@ def test_a_clone_gives_the_same_bytes_after_a_pull(study, tmp_path):
     assert outputs(tmp_path / "clone") == outputs(study)
 
 
-def test_the_wheel_carries_the_pipeline_and_a_study_runs_its_own_copy(tmp_path):
-    carried = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]["wheel"]
-    assert set(carried["force-include"]) == set(PIPELINE_FILES)
-    run(ROOT, sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path)
-    site = tmp_path / "site"
-    run(
-        tmp_path,
-        "uv",
-        "pip",
-        "install",
-        "--offline",
-        "--no-cache",
-        "--no-deps",
-        "--python",
-        sys.executable,
-        "--target",
-        site,
-        *tmp_path.glob("*.whl"),
-    )
+def test_a_study_is_the_same_whichever_way_heldout_was_installed(tmp_path):
+    """From this checkout, from a wheel built of it, or from the wheel that a study carries."""
+
+    def study_by(wheel, name):
+        site, installer = tmp_path / f"site_{name}", ["uv", "pip", "install", "--offline", "--no-cache", "--no-deps"]
+        run(tmp_path, *installer, "--python", sys.executable, "--target", site, wheel)
+        where = run(tmp_path, sys.executable, "-c", "import heldout; print(heldout.__file__)", PYTHONPATH=str(site))
+        assert where.startswith(str(site))
+        run(tmp_path, site / "bin/heldout", "init", f"{name}/study", *options, PYTHONPATH=str(site))
+        return run(tmp_path / name / "study", "git", "ls-files", "--stage")
 
     make_frame(60).to_csv(tmp_path / "t.csv", index=False)
-    installed, study = {"PYTHONPATH": str(site)}, tmp_path / "study"
-    run(tmp_path, site / "bin/heldout", "init", "study", "--data", "t.csv", "--label", "label", **installed)
-    heldout(ROOT, "init", tmp_path / "twin", "--data", tmp_path / "t.csv", "--label", "label")
-    ours, twins = (
-        run(folder, "git", "ls-files", "--stage", "--", ":!README.md") for folder in (study, tmp_path / "twin")
-    )
-    assert ours == twins
-
-    (site / "heldout/models/naive_bayes.py").write_text("raise RuntimeError('not the copy in the study')")
-    edit_params(study, {"split.trials": 2, "classifiers": {"nb": {"model": "naive_bayes"}}})
-    run(study, "dvc", "repro", **installed)
-    assert "predicted" in run(study / "data", site / "bin/heldout", "predict", "nb", Path("input/t.csv"), **installed)
+    options = "--data", "t.csv", "--label", "label"
+    heldout(tmp_path, "init", "checkout/study", *options)
+    run(ROOT, sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path)
+    expected = run(tmp_path / "checkout/study", "git", "ls-files", "--stage")
+    assert study_by(*tmp_path.glob("*.whl"), "built") == expected
+    assert study_by(*tmp_path.glob("checkout/study/wheels/*.whl"), "carried") == expected
+    assert f"scikit-learn=={sklearn.__version__}" in (tmp_path / "checkout/study/requirements.txt").read_text().split()

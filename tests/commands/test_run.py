@@ -5,7 +5,7 @@ import os
 
 import heldout as library
 from heldout.store.mending import keep_lock, mend
-from tests.helpers import heldout, stages_run
+from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import run
 
 
@@ -45,3 +45,8 @@ def test_the_lock_of_a_live_run_is_never_touched(small_study):
         fcntl.flock(held, fcntl.LOCK_EX)  # as DVC does while it writes
         assert "another DVC command is at work" in heldout(small_study, "run", check=False)
     assert (small_study / "dvc.lock").read_bytes() == b""
+
+
+def test_a_name_that_dvc_stumbles_over_is_named_first(small_study):
+    edit_params(small_study, {"classifiers.a@b": {"model": "linear_svm"}})
+    assert "named 'a@b'. Rename it" in heldout(small_study, "run", check=False)

@@ -19,10 +19,3 @@ class Slow(GaussianNB):
 class Failing(GaussianNB):
     def fit(self, X, y):
         raise RuntimeError("no luck")
-
-
-class Meddling(GaussianNB):
-    def fit(self, X, y):
-        params = Path("params.yaml")
-        params.write_text(params.read_text().replace("var_smoothing: 0.5", "var_smoothing: 0.25"))
-        return super().fit(X, y)

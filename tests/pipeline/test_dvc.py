@@ -1,5 +1,6 @@
 """The daily loop, through real `dvc` commands."""
 
+import io
 import json
 import re
 import shutil
@@ -9,8 +10,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from pandas.testing import assert_frame_equal
 
-from tests.helpers import edit_params, stages_run
+from heldout import compare
+from heldout.store.stamps import CODE
+from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import R_STUDY, ROOT, default_params, make_study, outputs, run
 
 
@@ -22,7 +26,7 @@ def test_the_outputs_have_the_documented_names(finished_study):
     metrics = {path.name: json.loads(path.read_text()) for path in (finished_study / "metrics").iterdir()}
     assert metrics.keys() == {f"{name}.json" for name in R_STUDY}
     keys = "accuracy accuracy_low accuracy_high train_accuracy balanced_accuracy sensitivity specificity roc_auc brier"
-    assert all(list(figures) == keys.split() for figures in metrics.values())
+    assert all(figures.keys() >= set(keys.split()) for figures in metrics.values())
     assert metrics["linear_svm.json"]["brier"] is None
 
     trials = pd.read_csv(finished_study / "plots/trials.csv")
@@ -31,47 +35,48 @@ def test_the_outputs_have_the_documented_names(finished_study):
         assert metrics[f"{name}.json"]["accuracy"] == pytest.approx(accuracy, abs=1e-6)
     comparisons = pd.read_csv(finished_study / "plots/comparisons.csv")
     assert list(comparisons) == ["first", "second", "metric", "difference", "low", "high", "p_holm", "verdict"]
-    assert len(comparisons) == 6 * 4
+    assert len(comparisons) == (6 + 4) * 6
 
 
 def test_a_forced_run_changes_nothing(study):
     before = outputs(study)
-    assert "(commonest class)" in run(study, "dvc", "repro", "-f")
+    assert "(baseline)" in run(study, "dvc", "repro", "-f")
     assert outputs(study) == before
     assert run(study, "git", "status", "--porcelain") == ""
 
 
 def test_changing_one_classifier_reruns_only_it_and_what_follows(study):
     edit_params(study, {"classifiers.linear_svm.C": 1})
-    assert stages_run(run(study, "dvc", "repro")) == ["train@linear_svm", "score", "report"]
+    assert stages_run(run(study, "dvc", "repro")) == ["configure", "train@linear_svm", "score", "report"]
     assert changed_metrics(study) == {"linear_svm"}
 
 
-def test_a_threshold_or_an_edited_figure_retrains_nothing(study):
-    edit_params(study, {"score.threshold": 0.3})
-    with (study / "heldout/report/figures.py").open("a") as source:
-        source.write("# edited\n")
-    assert stages_run(run(study, "dvc", "repro")) == ["score", "report"]
+def test_a_threshold_or_another_metric_retrains_nothing(study):
+    edit_params(
+        study, {"score.threshold": 0.3, "score.metric": "brier", "classifiers.tuned_nb.tune_metric": "accuracy"}
+    )
+    assert stages_run(run(study, "dvc", "repro")) == ["configure", "score", "report"]
     changes = json.loads(run(study, "dvc", "metrics", "diff", "--json"))
-    assert "metrics/linear_svm.json" not in changes
+    assert "accuracy" not in changes.get("metrics/linear_svm.json", {})
     assert changes["metrics/gaussian_nb.json"]["sensitivity"]["diff"] > 0
     assert not {"train_accuracy", "roc_auc", "brier"} & changes["metrics/gaussian_nb.json"].keys()
 
 
 def test_adding_or_removing_a_classifier_in_params_is_all_it_takes(study):
+    shutil.copy(study / "metrics/tuned_nb.json", study / "metrics/mine.json")  # a user's own file, which must stay
     before = outputs(study)
     edit_params(study, {"classifiers.extra": {"model": "sklearn.tree.DecisionTreeClassifier"}})
-    assert stages_run(run(study, "dvc", "repro")) == ["train@extra", "score", "report"]
-    assert changed_metrics(study) == {"extra"}
+    assert stages_run(run(study, "dvc", "repro")) == ["configure", "train@extra", "score", "report"]
+    assert changed_metrics(study) == {"extra", "mine"}
     edit_params(study, {"classifiers.extra": None})
-    assert stages_run(run(study, "dvc", "repro")) == ["score", "report"]
+    assert stages_run(run(study, "dvc", "repro")) == ["configure", "score", "report"]
     assert outputs(study) == before
     assert json.loads(run(study, "dvc", "status", "--json")) == {}
 
 
 def test_emptying_zero_is_missing_changes_only_the_marked_classifier(study):
     edit_params(study, {"datasets.table.zero_is_missing": []})
-    run(study, "dvc", "repro")
+    assert [name for name in stages_run(run(study, "dvc", "repro")) if "@" in name] == ["train@gaussian_nb_na"]
     assert "datasets.table.zero_is_missing" in run(study, "dvc", "params", "diff")
     assert changed_metrics(study) == {"gaussian_nb_na"}
 
@@ -99,25 +104,58 @@ def test_plots_draw_a_line_per_classifier(study):
 
 
 @pytest.mark.parametrize("name", ["svm_c0.1", "my svm", 1])
-def test_a_name_that_dvc_cannot_use_is_refused_by_the_first_stage_to_run(study, name):
+def test_a_name_that_dvc_cannot_use_is_refused_by_the_first_stage_to_run(small_study, name):
+    study = small_study
     params = yaml.safe_load((study / "params.yaml").read_text())
     edit_params(study, {"classifiers": params["classifiers"] | {name: {"model": "linear_svm"}}})
-    assert f"named {name!r}. Rename it" in run(study, "dvc", "repro", "-f", check=False)
+    assert f"named {name!r}. Rename it" in run(study, "dvc", "repro", check=False)
 
 
-def test_every_module_that_a_stage_imports_is_among_its_deps(study):
-    edit_params(study, {"classifiers": {"tree": {"model": "sklearn.tree.DecisionTreeClassifier"}}})
-    for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items():
-        deps = [Path(dep) for dep in stage.get("do", stage)["deps"]]
-        log = run(study, sys.executable, "-X", "importtime", "-m", f"stages.{name}", "tree")
-        modules = {f"stages.{name}", *re.findall(r"\| +(heldout\S*)", log)}
-        files = {Path(*module.split(".")).with_suffix(".py") for module in modules} | {Path("heldout/__init__.py")}
-        files = {file for file in files if (study / file).exists()}
-        for file in list(files):
-            late = re.findall(r"(?m)^ +from (heldout\S+) import", (study / file).read_text())
-            files |= {Path(*module.split(".")).with_suffix(".py") for module in late}
+def test_every_module_that_shapes_a_stages_result_is_in_its_stamp(study):
+    frame = ("__init__.py", "commands/", "store/")  # these run the stage, and stamp it
+    for stage, parts in CODE.items():
+        log = run(study, sys.executable, "-X", "importtime", "-m", f"stages.{stage}", "tuned_nb")
+        modules = [name.replace(".", "/") for name in re.findall(r"\| +heldout\.(\S+)", log)]
+        files = [f"{name}.py" for name in modules if (ROOT / f"heldout/{name}.py").exists()]
         assert len(files) > 5
-        assert [file for file in files if not any(file.is_relative_to(dep) for dep in deps)] == [], name
+        assert [file for file in files if not file.startswith((*parts, *frame))] == [], stage
+        assert not re.search(r"\| +(pandas|sklearn|scipy\.stats)$", log, re.MULTILINE), stage
+
+
+def test_in_this_repository_an_edit_to_the_library_reruns_what_it_affects(small_study):
+    """A study with the library beside it and no wheel is laid out as this repository is."""
+    shutil.copytree(ROOT / "heldout", small_study / "heldout")
+    shutil.copy(ROOT / "dvc.yaml", small_study)
+    pins = small_study / "requirements.txt"
+    pins.write_text(re.sub(r".*\.whl\n", "", pins.read_text()))
+    run(small_study, "dvc", "repro")
+    with (small_study / "heldout/report/figures.py").open("a") as source:
+        source.write("# edited\n")
+    assert stages_run(run(small_study, "dvc", "repro")) == ["configure", "report"]
+
+
+def test_this_repository_runs_the_pipeline_that_init_writes(finished_study):
+    ours, theirs = (
+        {
+            path.name: path.read_text()
+            for path in [*root.glob("stages/*.py"), root / "dvc.yaml", root / "plots/template.json"]
+        }
+        for root in (ROOT, finished_study)
+    )
+    assert ours == theirs | {"dvc.yaml": theirs["dvc.yaml"].replace("stages]", "stages, heldout]")}
+
+
+def test_compare_gives_the_pipelines_figures(finished_study):
+    params = yaml.safe_load((finished_study / "params.yaml").read_text())
+    dataset = params["datasets"]["table"]
+    sections = {key: params[key] for key in ("classifiers", "split", "score")}
+    study = compare(pd.read_csv(finished_study / dataset.pop("source")), **dataset, **sections)
+    for name in ("leaderboard", "trials", "comparisons", "thresholds", "importance"):
+        frame = study.leaderboard.reset_index() if name == "leaderboard" else getattr(study, name)
+        assert len(frame) >= 4
+        assert_frame_equal(frame, pd.read_csv(finished_study / f"plots/{name}.csv"), rtol=0, atol=1e-12)
+    printed = pd.read_csv(io.StringIO(heldout(finished_study, "predictions")))
+    assert_frame_equal(study.predictions, printed, check_dtype=False, atol=1e-6)
 
 
 def test_the_default_study_gives_the_committed_metrics(tmp_path):
