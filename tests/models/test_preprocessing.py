@@ -31,3 +31,15 @@ def test_a_feature_constant_or_empty_in_training_stays_silent(step):
     ours = Preprocessor.fit(np.array([[0.1, NA]] * 7), np.zeros(2, dtype=bool), {"impute", step})
     first, second = ours.transform(np.array([[0.1, NA], [1e9, 5]]))
     assert_allclose(first, second, equal_nan=False)
+
+
+@pytest.mark.parametrize("may_be_sparse", [False, True])
+def test_rare_and_unseen_levels_of_a_large_category_share_one_column(may_be_sparse):
+    codes = np.append(np.arange(6000) % 100, [100, 101, 101])
+    X = np.column_stack([codes, codes / 2])
+    ours = Preprocessor.fit(X, np.array([True, False]), {"impute", "onehot"}, may_be_sparse=may_be_sparse)
+    coded = ours.transform(np.array([[7, 1], [101, 2], [500, 3], [NA, 4]]))
+    expected = np.zeros((4, 102))
+    expected[:, 0], expected[[0, 1, 2], [8, 101, 101]] = [1, 2, 3, 4], 1
+    assert ours.sparse == may_be_sparse
+    assert_allclose(coded.toarray() if may_be_sparse else coded, expected)
