@@ -12,7 +12,7 @@ def _number(decimal: str, thousands: str) -> str:
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 CURRENCY = "[$€£¥₹]"
 # A number with its unit: $12, 12%, 12 kg.
-WITH_UNIT = re.compile(rf"[+-]?({CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({CURRENCY}|%|[^\W\d][\w/]{{0,7}}|°[CF]?)?")
+WITH_UNIT = re.compile(rf"[+-]?({CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({CURRENCY}|%|[^\W\d_][\w/]{{0,7}}|°[CF]?)?")
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = (

@@ -8,10 +8,12 @@ from heldout.sources.builtin import builtin_table
 
 
 def is_url(source: str) -> bool:
+    """Whether the source is downloaded."""
     return source.lower().startswith(("http://", "https://"))
 
 
 def is_file(source: str) -> bool:
+    """Whether the source is a path."""
     return not (source.startswith("builtin:") or is_url(source))
 
 
@@ -27,6 +29,7 @@ def fetch(source: str) -> bytes:
 
 
 def read_file(path: Path) -> bytes:
+    """A file's bytes, unless it is past the limit."""
     try:
         limits.FILE_BYTES.check(path.stat().st_size, str(path))
         return path.read_bytes()

@@ -13,13 +13,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from heldout.base.errors import HeldoutError
+from heldout import HeldoutError, compare
+from heldout.readers.frame import read_frame
+from heldout.table.new_rows import read_new_rows
 from heldout.predictor import Predictor, load
 from tests.helpers import edit_params, heldout, job_of, read
 from tests.studies import ENVIRONMENT, default_params, make_frame, make_study, run
 
 CLASSIFIERS = default_params()["classifiers"] | {
     "logistic": {"model": "sklearn.linear_model.LogisticRegression"},
+    "chatty": {"model": "sklearn.svm.SVC", "verbose": True},
     "forest": {"model": "sklearn.ensemble.RandomForestClassifier", "n_estimators": 5},
 }
 
@@ -67,6 +70,36 @@ def test_an_unseen_level_is_missing_and_every_row_gets_an_answer(study, name):
     assert "never saw 'yew' in tree" in said
 
 
+BROKEN = {
+    "hi is empty": lambda frame: frame.assign(hi=np.nan),
+    "tree is empty, or has only unknown levels": lambda frame: frame.assign(tree="yew"),
+    "hi is about 1,000 times larger": lambda frame: frame.assign(hi=frame.hi * 1000),
+    "hi is about 1,000 times smaller": lambda frame: frame.assign(hi=frame.hi / 1000).head(1),
+    "hi is far outside the study's range in 1 of": lambda frame: frame.assign(hi=frame.hi * np.append(1000, [1] * 119)),
+}
+
+
+@pytest.mark.parametrize("named", BROKEN)
+def test_an_exported_model_names_a_broken_column(named, tmp_path):
+    compare(garden(), "label", classifiers={"nb": {"model": "naive_bayes"}}).predictor().save(tmp_path / "nb.skops")
+    with pytest.warns(UserWarning, match=named):
+        load(tmp_path / "nb.skops").predict(BROKEN[named](garden()))
+
+
+def test_only_the_csv_reaches_standard_output_and_broken_columns_are_named(study):
+    found, said = predictions(study, "chatty", garden().assign(lo=np.nan, hi=garden().hi * 1000))
+    assert (list(found), len(found)) == (["id", "predicted", "margin"], 120)
+    assert all(words in said for words in ("[LibSVM]", "optimization finished", "lo is empty", "hi is about 1,000"))
+
+
+def test_dates_and_ticks_are_read_as_in_the_study():
+    model = predictor_for([f"{day}/02/2024" for day in range(5, 25)])
+    day_first, unambiguous = (model.predict_proba(pd.DataFrame({"x1": [day]})) for day in ("06/02/2024", "2024-02-06"))
+    assert_allclose(day_first, unambiguous)
+    model = predictor_for(["tea", "", ""])
+    assert read_new_rows(read_frame(pd.DataFrame({"x1": ["Tea", None]})), model.schema).tolist() == [[1], [0]]
+
+
 def test_a_margin_is_not_called_a_probability(study):
     found, _ = predictions(study, "linear_svm", garden().head(1))
     assert list(found) == ["id", "predicted", "margin"]
@@ -110,9 +143,8 @@ def test_an_export_gives_predicts_output_in_a_new_process(study, name):
 
 
 def predictor_for(cells):
-    table, _ = read(make_frame(40, features=1).assign(x1=np.resize(cells, 40)))
-    job = job_of({"model": "naive_bayes"}, table)
-    return Predictor(table.schema, job.fit(job.rows, 0)[0], 0.5)
+    frame = make_frame(40, features=2).assign(x1=np.resize(cells, 40))
+    return compare(frame, "label", classifiers={"nb": {"model": "naive_bayes"}}, keep=["x1"], drop=["x2"]).predictor()
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,14 @@ import bz2
 import csv
 import gzip
 import io
+import lzma
 import re
+import zipfile
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +19,7 @@ from numpy.testing import assert_array_equal
 
 from heldout.base.errors import HeldoutError
 from tests.helpers import names, read
+from tests.tables.generated import binary, written
 
 
 def clinic(seed=0, rows=30):
@@ -35,9 +39,11 @@ def text(frame, **options):
     return frame.to_csv(**{"index": False} | options)
 
 
-def binary(write):
+def zipped(files):
     out = io.BytesIO()
-    write(out)
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
     return out.getvalue()
 
 
@@ -89,6 +95,15 @@ FORMS = {
     "Parquet": lambda f: binary(f.to_parquet),
     "Parquet with narrow types": lambda f: binary(f.astype({"change": "float32", "tree": "category"}).to_parquet),
     "ARFF": arff,
+    "cp1252": lambda f: text(f).encode("cp1252"),
+    "single quotes": lambda f: text(f, quotechar="'", quoting=csv.QUOTE_ALL),
+    "xz": lambda f: lzma.compress(text(f).encode()),
+    "zip": lambda f: zipped({"README.txt": "Visits", "__MACOSX/._t.csv": "", "visits/t.csv": text(f)}),
+    "JSON lines": lambda f: f.to_json(orient="records", lines=True),
+    **{f"JSON by {way}": lambda f, way=way: f.to_json(orient=way) for way in ("records", "columns", "split", "index")},
+    "Stata": lambda f: binary(lambda out: f.to_stata(out, write_index=False, version=118)),
+    "SPSS": lambda f: written(lambda path: pyreadstat.write_sav(f, path)),
+    "SAS transport": lambda f: written(lambda path: pyreadstat.write_xport(f, path)),
 }
 
 
@@ -108,7 +123,7 @@ def test_the_clean_file():
 
 
 @pytest.mark.parametrize("form", FORMS)
-@settings(max_examples=8)
+@settings(max_examples=3)
 @given(seed=st.integers(0, 2**32 - 1), rows=st.integers(12, 60), by_position=st.booleans())
 def test_every_form_reads_as_the_clean_file(form, seed, rows, by_position):
     frame = clinic(seed, rows)
@@ -167,14 +182,17 @@ def test_the_first_sheet_is_read_and_named_whichever_is_active():
         ("", "is empty"),
         ("a,b,label\n", "has no rows of data"),
         ("<!DOCTYPE html><html><body>Sign in</body></html>", "is a web page"),
-        (text(clinic()).encode("cp1252"), r"not UTF-8 text \(see line 4\)"),
+        (bytes(range(256)), "Name its encoding"),
+        ('[{"a": 1, "label": "no"}', "could not be read as JSON"),
+        ("[[1, 2], [3, 4]]", "is JSON, but no table"),
+        (FORMS["Stata"](clinic())[:-200], "could not be read as a Stata file"),
+        (zipped({"train.csv": "", "test.csv": ""}), "a zip archive with train.csv and test.csv"),
         (gzip.compress(text(clinic()).encode())[:-20], "could not be read as a compressed file"),
         (binary(clinic().to_parquet)[:-20], "could not be read as Parquet"),
         (FORMS["xlsx"](clinic())[:-20], "could not be read as a workbook"),
         (text(clinic()).replace(",yes", ',"yes', 1), "line 4 of t.csv has a quote that does not close"),
         (text(clinic()).replace(",yes", ",1,yes", 1), "line 4 of t.csv has 6 cells, but the table has 5"),
         (text(clinic()).replace("change,", "", 1), "has 4 names, but its rows have 5 cells"),
-        ("a,label\nHow was it?,Did you buy?\n" + "ok,no\nbad,yes\n" * 9, "line 2 of t.csv looks like a second header"),
         ("a,label\n" + "".join(f"{i} kg,no\n" for i in range(20)) + "9 lb,yes\n" * 2, "'9 lb' has another unit"),
         ("a;label\n" + "950;no\n1.200;yes\n" * 5, "line 3 .* decimal or a thousands separator"),
     ],

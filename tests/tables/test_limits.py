@@ -1,20 +1,29 @@
 """Past a limit, the real command refuses by name, under a cap on memory and processor time."""
 
 import gzip
-import io
 import sys
 
+import numpy as np
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.studies import ROOT, run
+from tests.tables.generated import binary
 
 
 def sparse_workbook():
-    book, out = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(out)
-    return out.getvalue()
+    return binary(book.save)
+
+
+def repetitive_parquet():
+    """Some kilobytes that stand for 10 GB of text."""
+    rows = np.zeros(100_000, dtype=np.int32)
+    table = pa.table({"a": pa.DictionaryArray.from_arrays(rows, ["x" * 100_000]), "label": rows})
+    return binary(lambda out: pq.write_table(table, out, store_schema=False))
 
 
 CASES = {
@@ -23,7 +32,10 @@ CASES = {
     "25,000 columns": lambda: b"label" + b",a" * 500_000 + b"\n" + (b"0" + b",1" * 500_000 + b"\n") * 3,
     "200,000,000 cells": sparse_workbook,
     "100 classes": lambda: ("a,label\n" + "".join(f"{i % 7},c{i % 101}\n" for i in range(999))).encode(),
-    "1,000 category levels": lambda: ("a,label\n" + "".join(f"v{i % 1001},{i % 2}\n" for i in range(9999))).encode(),
+    "50,000 category levels": lambda: (
+        "type_id,label\n" + "".join(f"{i // 5},{i % 2}\n" for i in range(250_005))
+    ).encode(),
+    "1,073,741,824 bytes when unpacked. Study": repetitive_parquet,
     "1,073,741,824 bytes.": lambda: None,
 }
 

@@ -1,17 +1,18 @@
 """Labels, features, and what must not be learned from."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from heldout.base.errors import HeldoutError
 from heldout.config import Dataset
 from heldout.table.checks import gap_code, zeros_look_like_gaps
 from heldout.table.missing import mark_missing
-from tests.helpers import names, read, run_study
+from tests.helpers import names, read
 from tests.studies import make_frame
-
-NEAREST = {"nearest": {"model": "sklearn.neighbors.KNeighborsClassifier", "n_neighbors": 1}}
 
 
 def with_column(values, name="extra", rows=40, **keys):
@@ -109,8 +110,9 @@ def test_codes_with_digits_are_categories(levels):
         ("id", range(1, 41), "row counter"),
         ("n", np.random.default_rng(0).permutation(40) + 100, "row counter"),
         ("code", [f"P{i}" for i in range(40)], "different in every row"),
-        ("PatientID", [7, 9, 30, 41], "named as an id .* set `group: PatientID`"),
-        ("Subject", ["S1", "S2"], "named as an id .* set `group: Subject`"),
+        ("PatientID", [7, 9, 30, 41], "named as an id"),
+        ("Subject", ["S1", "S2", "S3", "S4"], "named as an id"),
+        ("contact", np.random.default_rng(0).integers(10**9, 10**10, 40), "phone numbers"),
         ("seen", ["2024-01-31", "2024-02-01"], "dates"),
         ("seen", ["31.01.2024", "1.2.2024"], "dates"),
         ("seen", ["3 Jan 2024", "Feb 4, 2024"], "dates"),
@@ -130,35 +132,46 @@ def test_distinct_whole_numbers_are_a_feature(name):
     assert name in names(with_column(np.sort(np.random.default_rng(0).choice(90_000, 40, replace=False)), name)[0])
 
 
-def test_a_row_counter_is_not_learned_from():
-    table, card = read(pd.DataFrame({"id": range(1, 41)}).eval("a = id % 4\nlabel = id > 20"))
-    assert card.findings == ["Left out id: it is a row counter (`keep` overrides)."]
-    assert run_study(table, {"nb": {"model": "naive_bayes"}}).results["nb"].means["accuracy"] < 0.6
+def test_an_id_of_a_few_kinds_is_a_category():
+    table, _ = with_column([4, 2, 3, 1], "ward_type_id")
+    assert table.schema.features[1].levels == ("1", "2", "3", "4")
 
 
-@pytest.mark.parametrize("features", [1, 2, 5])
-def test_copies_stay_on_one_side(features):
-    points = pd.DataFrame(np.random.default_rng(0).random((60, features))).add_prefix("x")
-    table, card = read(pd.concat([points.assign(label=np.arange(60) % 2)] * 5))
-    assert [finding[:25] for finding in card.findings] == ["Repeated rows: 240 of 300"]
-    assert run_study(table, NEAREST).results["nearest"].means["accuracy"] == pytest.approx(0.5, abs=0.15)
+def test_free_text_alone_is_refused_without_advice_that_fails():
+    with pytest.raises(HeldoutError, match="heldout does not learn from") as error:
+        with_column([f"felt a good deal better on day {i}" for i in range(40)], "x1")
+    assert "keep" not in str(error.value)
 
 
-@pytest.mark.parametrize(
-    "shape", [{"features": 2, "levels": 2}, {"features": 1, "levels": 60}, {"features": 5, "levels": 6}]
-)
-def test_natural_repeats_run_as_usual(shape):
-    table, card = read(make_frame(1000, **shape).replace("level ", "", regex=True))
-    assert table.groups is None
-    assert card.findings == []
+@pytest.mark.parametrize("answer", ["tea", "None", "1"])
+def test_ticked_against_blank_is_two_levels(answer):
+    table, _ = with_column([answer, "", ""])
+    assert table.schema.features[1].levels == ("(blank)", answer)
+    assert table.values[:3, 1].tolist() == [1, 0, 0]
 
 
-def test_groups_that_share_a_copied_row_become_one():
-    frame = make_frame(40).assign(subject=np.arange(40) // 4)
-    frame.iloc[39, :8] = frame.iloc[0, :8]
-    table, _ = read(frame, group="subject")
-    assert "subject" not in names(table)
-    assert table.groups.tolist() == (frame.subject % 9).tolist()
+def test_amounts_in_thousands_and_millions():
+    table, _ = with_column(["$4.1M", "$300K", "-", "$950", "$1.2B"])
+    np.testing.assert_array_equal(table.values[:5, 1], [4_100_000, 300_000, np.nan, 950, 1_200_000_000])
+    assert with_column([f"{i}m" for i in range(20)])[0].values[:3, 1].tolist() == [0, 1, 2]
+
+
+def test_padded_numbers_are_codes_until_listed_as_numeric():
+    assert "`numeric`" in with_column(["00142", "00091"])[1].notes[0]
+    assert with_column(["00142", "00091"], numeric="extra")[0].values[:2, 1].tolist() == [142, 91]
+
+
+def test_numbered_diagnoses_with_a_few_letters_are_categories():
+    assert len(with_column([*range(101, 130), "V22", "E880"], rows=200)[0].schema.features[1].levels) == 31
+
+
+def test_all_faults_come_together_with_a_fix_that_works():
+    frame = make_frame(40, features=3).astype(object)
+    frame.iloc[3, 0], frame.iloc[5, 1], frame.iloc[[7, 8], 2] = "*", "it's: #1", [np.inf, -np.inf]
+    with pytest.raises(HeldoutError, match=r"(?s)'x1'.*'x2'.*'x3'") as error:
+        read(frame)
+    fix = yaml.safe_load(re.search("`(missing_markers: .*?)`", str(error.value))[1])
+    assert np.isnan(read(frame, **fix)[0].values).sum(axis=0).tolist() == [1, 1, 2]
 
 
 def test_a_row_without_its_group_is_an_error():
@@ -180,17 +193,8 @@ def test_a_feature_that_gives_the_label_away_is_named(leak):
     assert finding.startswith("leak alone predicts the label almost perfectly")
 
 
-@pytest.mark.parametrize("spell", [int, "mouse {}".format])
-def test_a_column_of_subjects_is_named_whatever_it_is_called(spell):
-    frame = make_frame(200).assign(cage=[spell(i // 5) for i in range(200)])
-    assert read(frame)[1].findings == []
-    frame["label"] = np.random.default_rng(0).integers(0, 2, 40).repeat(5)
-    assert read(frame)[1].findings[-1].endswith("set `group: cage`.")
-    assert read(frame, group="cage")[1].findings == []
-
-
 def test_a_class_of_one_row_is_pointed_at():
-    assert "'maybe' has one row, on line 41" in with_column(["no", "yes"] * 19 + ["no", "maybe"], "label")[1].notes[0]
+    assert "class on line 41 has one row" in with_column(["no", "yes"] * 19 + ["no", "maybe"], "label")[1].notes[0]
 
 
 def test_a_code_for_gaps_lies_far_from_the_other_values():

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import http.server
 import importlib.util
@@ -13,25 +14,30 @@ from heldout.base.errors import HeldoutError
 from heldout.sources import download
 from heldout.sources.builtin import builtin_table
 from heldout.sources.fetch import fetch
+from heldout.store.inputs import fetch_input
 
 TABLE = b"a,label\n1,0\n2,1\n"
-TARGET = Path("data/raw/source")
+PACKED = gzip.compress(TABLE)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        seen = self.server.seen
-        seen[self.path] += 1
-        if self.path == "/silent":
+        path, seen = self.path, self.server.seen
+        seen[path] += 1
+        if path == "/silent":
             self.server.closing.wait(5)
             return
-        statuses = {"/moved": 302, "/loop": 302, "/gone": 404, "/down": 503}
-        self.send_response(statuses.get(self.path, 503 if self.path == "/busy" and seen["/busy"] < 3 else 200))
-        self.send_header("Location", "/loop" if self.path == "/loop" else "/table")
-        self.send_header("Content-Length", {"/cut": 99, "/stall": 99, "/huge": 2**40}.get(self.path, len(TABLE)))
+        statuses = {"/moved": 302, "/loop": 302, "/gone": 404, "/down": 503, "/busy": 503 if seen[path] < 3 else 200}
+        lengths = {"/cut": 99, "/stall": 99, "/huge": 2**40} | ({"/cut-twice": 99} if seen[path] < 3 else {})
+        body = PACKED if path == "/table.csv.gz" else TABLE
+        self.send_response(statuses.get(path, 200))
+        self.send_header("Location", "/loop" if path == "/loop" else "/table")
+        self.send_header("Content-Length", lengths.get(path, len(body)))
+        if path in ("/table.csv.gz", "/not-gzip"):
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
-        self.wfile.write(TABLE)
-        if self.path == "/stall":
+        self.wfile.write(body)
+        if path == "/stall":
             self.server.closing.wait(5)
 
     def log_message(self, *_):
@@ -47,7 +53,7 @@ def empty_study(tmp_path, monkeypatch):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setattr(download, "_RETRY", download._RETRY.new(backoff_factor=0))
-    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(download, "_TIMEOUT_SECONDS", 0.3)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.closing, server.url = Counter(), threading.Event(), f"http://127.0.0.1:{server.server_port}"
@@ -57,10 +63,14 @@ def server(monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("path", ["/table", "/moved", "/busy", f"/table#sha256={hashlib.sha256(TABLE).hexdigest()}"])
+@pytest.mark.parametrize("path", ["/table", "/moved", "/busy", "/cut-twice", "/table.csv.gz"])
 def test_a_download_follows_redirects_and_retries(server, path):
-    fetch(server.url + path, TARGET)
-    assert TARGET.read_bytes() == TABLE
+    assert fetch(server.url + path) == TABLE
+
+
+@pytest.mark.parametrize("content", [TABLE, PACKED], ids=["of the table", "of the .gz file"])
+def test_a_file_that_is_served_as_gzip_passes_its_checksum(server, content):
+    assert fetch(f"{server.url}/table.csv.gz#sha256={hashlib.sha256(content).hexdigest()}") == content
 
 
 @pytest.mark.parametrize(
@@ -69,19 +79,19 @@ def test_a_download_follows_redirects_and_retries(server, path):
         ("/gone", "answered 404", 1),
         ("/down", "answered 503", 4),
         ("/silent", "timed out", 4),
-        ("/stall", "timed out", 1),
-        ("/cut", "connection was cut", 1),
+        ("/stall", "timed out", 4),
+        ("/cut", "connection was cut", 4),
+        ("/not-gzip", "damaged", 1),
         ("/loop", "redirects without end", 31),
         ("/huge", "limit of 1,073,741,824 bytes", 1),
         ("/table#sha256=" + "0" * 64, f"has the checksum {hashlib.sha256(TABLE).hexdigest()}", 1),
         ("/table#sha256=12", "64 hexadecimal digits", 0),
     ],
 )
-def test_a_failed_download_says_why_and_leaves_nothing(server, path, message, requests):
+def test_a_failed_download_says_why(server, path, message, requests):
     with pytest.raises(HeldoutError, match=message):
-        fetch(server.url + path, TARGET)
+        fetch(server.url + path)
     assert server.seen.total() == requests
-    assert not list(TARGET.parent.iterdir())
 
 
 def test_only_files_that_dvc_watches_are_sources():
@@ -90,12 +100,11 @@ def test_only_files_that_dvc_watches_are_sources():
     Path("data/input/folder").symlink_to(Path("elsewhere").resolve())
     for source in ("elsewhere/t.csv", "data/input/../../elsewhere/t.csv", "data/input/folder/t.csv"):
         with pytest.raises(HeldoutError, match="Copy the file there, or link it"):
-            fetch(source, TARGET)
+            fetch_input(source)
     Path("data/input/link.csv").symlink_to(Path("elsewhere/t.csv").resolve())
-    fetch("./data/input/link.csv", TARGET)
-    assert TARGET.read_bytes() == TABLE
+    assert fetch_input("./data/input/link.csv") == TABLE
     with pytest.raises(HeldoutError, match=r"Did you mean 'data/input/link\.csv'"):
-        fetch("data/input/lnk.csv", TARGET)
+        fetch_input("data/input/lnk.csv")
 
 
 def test_nhanes_follows_its_recipe():

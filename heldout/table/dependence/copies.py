@@ -37,34 +37,58 @@ class Copies:
 
 def find_copies(values: np.ndarray, labels: np.ndarray, categorical: np.ndarray) -> list[Copies]:
     """Exact copies, and those that differ within one quarter of the columns."""
-    columns = np.arange(values.shape[1])
-    parts = np.array_split(columns, min(_PARTS, len(columns)))
-    part_hashes = [row_hashes(values, part) for part in parts]
-    hashes = np.sum(part_hashes, axis=0)
-    repeats = _repeats(hashes)
-    # Only a part whose neglect makes more rows equal needs a closer look.
-    looser = {i: numbered(hashes - own) for i, own in enumerate(part_hashes) if _repeats(hashes - own) > repeats}
-    if len(parts) == 1 or not (repeats or looser):
-        looser = {}
-    # Per part, whether a row has a relative: another that differs from it in that part alone.
-    related = {i: _is_mixed(blocks, hashes)[blocks] for i, blocks in looser.items()}
-
-    def copied(blocks: np.ndarray, ignored: int | None) -> np.ndarray:
-        compared = columns if ignored is None else np.setdiff1d(columns, parts[ignored])
-        has_relative = np.any([np.zeros(len(blocks), bool), *(related[i] for i in related if i != ignored)], axis=0)
-        return _copied(values, compared, labels, categorical, blocks, has_relative, exact=ignored is None)
-
-    found = []
-    if repeats:
-        blocks = numbered(hashes)
+    rows, found = _Rows(values, labels, categorical), []
+    if rows.repeats:
+        blocks = numbered(rows.hashes)
         if (label := _oversampled_class(values, labels, blocks)) is not None:
             found.append(Copies(numbered(blocks, labels == label), exact=True, oversampled=label))
-        if (rows := copied(blocks, None)).any():
-            found.append(Copies(numbered(blocks, rows), exact=True))
-    for i, blocks in looser.items():
-        if len(parts) == _PARTS and (rows := copied(numbered(blocks, related[i]), i)).any():
-            found.append(Copies(numbered(blocks, rows), exact=False))
+        if (copied := rows.copied(blocks)).any():
+            found.append(Copies(numbered(blocks, copied), exact=True))
+    for part, blocks in rows.looser_blocks.items() if len(rows.parts) == _PARTS else []:
+        if (copied := rows.copied(numbered(blocks, rows.has_relative[part]), ignored=part)).any():
+            found.append(Copies(numbered(blocks, copied), exact=False))
     return found
+
+
+class _Rows:
+    """A table's rows, compared by all columns and by all but each part of them. A block is a set of equal rows."""
+
+    def __init__(self, values: np.ndarray, labels: np.ndarray, categorical: np.ndarray):
+        self.values, self.labels, self.categorical = values, labels, categorical
+        self.parts = np.array_split(np.arange(values.shape[1]), min(_PARTS, values.shape[1]))
+        part_hashes = [row_hashes(values, part) for part in self.parts]
+        self.hashes = np.sum(part_hashes, axis=0)
+        self.repeats = _repeats(self.hashes)
+        # Only for the parts without which more rows are equal.
+        self.looser_blocks = {
+            part: numbered(self.hashes - own)
+            for part, own in enumerate(part_hashes)
+            if len(self.parts) > 1 and _repeats(self.hashes - own) > self.repeats
+        }
+        # A relative is a row that differs in that part alone.
+        self.has_relative = {part: _is_mixed(own, self.hashes)[own] for part, own in self.looser_blocks.items()}
+
+    def copied(self, blocks: np.ndarray, ignored: int | None = None) -> np.ndarray:
+        """Flag the rows whose block is not natural. `ignored` is the part in which a block's rows may differ."""
+        sizes, first = np.bincount(blocks), first_rows(blocks)
+        natural = (sizes >= _LARGE_BLOCK) & (_is_mixed(blocks, self.labels) | (sizes > len(blocks) / 10))
+        suspects = np.flatnonzero((sizes > 1) & ~natural)
+        # Where rows are equal by nature, more still are nearly equal. Copies stand alone.
+        related = [flags[first[suspects]] for part, flags in self.has_relative.items() if part != ignored]
+        if not len(suspects) or np.mean(np.any(related, axis=0)) > 0.4:
+            return np.zeros(len(blocks), dtype=bool)
+
+        twins = np.full(len(sizes), np.inf)
+        twins[suspects] = len(blocks)
+        for j in np.concatenate([columns for part, columns in enumerate(self.parts) if part != ignored]):
+            twins[suspects] *= _chance_of(self.values[:, j], self.categorical[j], first[suspects], sizes[suspects])
+        unlikely, typical = (twins < _UNLIKELY)[blocks], np.median(twins[suspects])
+        # Columns that go together make equal rows likelier than they seem. So short of the impossible, it also
+        # takes labels that agree.
+        later = np.flatnonzero(unlikely & (first[blocks] != np.arange(len(blocks))))
+        kappa, z = label_agreement(self.labels[later], self.labels[first[blocks[later]]])
+        impossible = ignored is None and typical * len(blocks) < _IMPOSSIBLE
+        return unlikely & (impossible or (typical < _UNLIKELY and kappa > 0.6 and z > 4))
 
 
 def _repeats(hashes: np.ndarray) -> int:
@@ -76,51 +100,16 @@ def _is_mixed(blocks: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return np.bincount(blocks, cells != cells[first_rows(blocks)][blocks]) > 0
 
 
-def _copied(
-    values: np.ndarray,
-    columns: np.ndarray,
-    labels: np.ndarray,
-    categorical: np.ndarray,
-    blocks: np.ndarray,
-    has_relative: np.ndarray,
-    exact: bool,
-) -> np.ndarray:
-    """Flag the rows whose block, which is equal in `columns`, is not natural."""
-    sizes, first = np.bincount(blocks), first_rows(blocks)
-    natural = (sizes >= _LARGE_BLOCK) & (_is_mixed(blocks, labels) | (sizes > len(blocks) / 10))
-    suspects = np.flatnonzero((sizes > 1) & ~natural)
-    nothing = np.zeros(len(blocks), dtype=bool)
-    # Where rows are equal by nature, more still are nearly equal. Copies stand alone.
-    if not len(suspects) or has_relative[first[suspects]].mean() > 0.4:
-        return nothing
-    twins = np.full(len(sizes), np.inf)
-    twins[suspects] = len(blocks) * _chance_of(values, columns, categorical, first[suspects], sizes[suspects])
-    unlikely = (twins < _UNLIKELY)[blocks]
-
-    later = np.flatnonzero(unlikely & (first[blocks] != np.arange(len(blocks))))
-    kappa, z = label_agreement(labels[later], labels[first[blocks[later]]])
-    share_labels = np.median(twins[suspects]) < _UNLIKELY and kappa > 0.6 and z > 4
-    impossible = exact and np.median(twins[suspects]) * len(blocks) < _IMPOSSIBLE
-    return unlikely if share_labels or impossible else nothing
-
-
-def _chance_of(
-    values: np.ndarray, columns: np.ndarray, categorical: np.ndarray, rows: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """How likely a new row is to equal each of `rows`, going by each column alone and by the rows outside its block."""
-    chance = np.ones(len(rows))
-    for j in columns:
-        column = np.fmin(values[:, j], np.inf)
-        distinct, counts = np.unique(column, return_counts=True)
-        numbers = distinct[np.isfinite(distinct)]
-        stepped = not categorical[j] and len(numbers) > 10
-        possible = (
-            min(np.ptp(numbers), 1e12 * np.diff(numbers).min()) / np.diff(numbers).min() if stepped else len(distinct)
-        )
-        elsewhere = (counts[distinct.searchsorted(column[rows])] - sizes) / np.maximum(len(column) - sizes, 1)
-        # A gap says nothing of who the row is.
-        chance *= np.where(np.isinf(column[rows]), 1, np.maximum(elsewhere, 1 / possible))
-    return chance
+def _chance_of(column: np.ndarray, is_code: bool, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """How likely a new row is to have the cell of each of `rows`, going by the rows outside that one's block."""
+    column = np.fmin(column, np.inf)
+    distinct, counts = np.unique(column, return_counts=True)
+    numbers, possible = distinct[np.isfinite(distinct)], float(len(distinct))
+    if not is_code and len(numbers) > 10:
+        possible = np.ptp(numbers) / max(np.diff(numbers).min(), 1e-12 * np.ptp(numbers)) + 1
+    elsewhere = (counts[distinct.searchsorted(column[rows])] - sizes) / np.maximum(len(column) - sizes, 1)
+    # A gap says nothing of who the row is.
+    return np.where(np.isinf(column[rows]), 1, np.maximum(elsewhere, 1 / possible))
 
 
 def _oversampled_class(values: np.ndarray, labels: np.ndarray, blocks: np.ndarray) -> int | None:

@@ -5,12 +5,15 @@ import numpy as np
 
 def numbered(keys: np.ndarray, together: np.ndarray | None = None) -> np.ndarray:
     """One number for each key, in order of first appearance. Rows not flagged as `together` each stand alone."""
-    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
-    leaders = first[index] if together is None else np.where(together, first[index], -1 - np.arange(len(keys)))
+    order = np.argsort(keys)
+    starts = np.append(True, np.diff(keys[order]) != 0)
+    index = np.empty(len(keys), dtype=np.intp)
+    index[order] = starts.cumsum() - 1
+    rows = np.arange(len(keys))
     if together is not None:
-        return numbered(leaders)
-    is_first = leaders == np.arange(len(keys))
-    return (is_first.cumsum() - 1)[leaders].astype(np.int32)
+        index = np.where(together, index, len(keys) + rows)
+    leaders = first_rows(index)[index]
+    return ((leaders == rows).cumsum() - 1)[leaders].astype(np.int32)
 
 
 def linked(rows: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -31,8 +34,10 @@ def joined(groups: np.ndarray | None, others: np.ndarray) -> np.ndarray:
 
 
 def first_rows(groups: np.ndarray) -> np.ndarray:
-    """The first row of each group."""
-    return np.unique(groups, return_index=True)[1]
+    """The first row of each group, for groups that are numbered from 0."""
+    first = np.full(groups.max() + 1, len(groups))
+    np.minimum.at(first, groups, np.arange(len(groups)))
+    return first
 
 
 def largest_share(groups: np.ndarray) -> float:

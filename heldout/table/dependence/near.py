@@ -82,12 +82,11 @@ def _usual_copies(points: np.ndarray, labels: np.ndarray) -> int | None:
     # Gaps too faint to see in one row show when many rows have them in the same place.
     on_average = surprise.mean(axis=0)
     common = on_average.argmax() + 1 if on_average.max() > 1.3 + 4 / np.sqrt(len(queries)) else 0
-    if not (_labels_end_at(own, differs) or _labels_end_at(np.where(own, own, common), differs)):
-        return None
     by_rank = differs.mean(axis=0)
-    if by_rank[0] > 0.5 * by_rank[-5:].mean():
-        return 0
-    return int(np.argmax(by_rank > 0.3 * by_rank[0] + 0.7 * by_rank[-5:].mean()))
+    closest, farthest = by_rank[0], by_rank[-5:].mean()
+    if closest < 0.5 * farthest and _labels_end_at(np.where(own, own, common), differs):
+        return int(np.argmax(by_rank > 0.3 * closest + 0.7 * farthest))
+    return 0 if _labels_end_at(own, differs) else None
 
 
 def _labels_end_at(copies: np.ndarray, differs: np.ndarray) -> bool:

@@ -21,7 +21,7 @@ _DRIFTING = 0.5
 class Blocks:
     """Stretches of neighbouring rows."""
 
-    groups: np.ndarray
+    groups: np.ndarray  # per row of the table; meaningless for one that was not in the order
     confounded: bool  # the features drift and each class has one stretch, so that its time gives it away
 
 
@@ -45,7 +45,7 @@ def find_blocks(values: np.ndarray, labels: np.ndarray, order: np.ndarray) -> Bl
         return None
     ratios = roughness[0] / roughness[1:].max(axis=0)
     alike = ratios < min(_ALIKE, 1 - 5 / np.sqrt(len(block)))
-    if alike.mean() < 0.2 or alike.sum() < min(2, len(alike)):
+    if alike.mean() < 0.2 or alike.sum() < min(2, values.shape[1]):
         return None
 
     # Neighbours stop being alike at the lag where the roughness levels off.
@@ -57,10 +57,10 @@ def find_blocks(values: np.ndarray, labels: np.ndarray, order: np.ndarray) -> Bl
     changes = np.flatnonzero(np.diff(labels)) + 1
     count = int(np.clip(len(order) // (10 * reach), _FEWEST_BLOCKS, _MOST_BLOCKS))
     cuts = _cuts(len(order), count, changes, drifting)
-    groups = np.empty(len(order), dtype=np.int32)
+    groups = np.zeros(len(values), dtype=np.int32)
     groups[order] = cuts.searchsorted(np.arange(len(order)), side="right")
     runs = np.bincount(labels[np.append(0, changes)])
-    return Blocks(numbered(groups), confounded=drifting and runs.max() < 2)
+    return Blocks(groups, confounded=drifting and alike.mean() > 0.7 and runs.max() < 2)
 
 
 def _cuts(rows: int, count: int, changes: np.ndarray, drifting: bool) -> np.ndarray:

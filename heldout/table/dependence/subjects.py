@@ -1,5 +1,6 @@
 """Find the column, or the part of an id, whose rows are one subject's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +16,14 @@ from heldout.table.dependence.points import ranked, some_columns, spread_over
 _JUDGED_ROWS = 10_000
 _FEWEST_KEYS = 4
 _MANY_KEYS = 10
-_RUN, _MARK = r"(?:\d+|\pL+)", r"[^\pL\d]"
-# Ways to cut an id down to its subject: a pattern to remove, and how many times.
+_RUN, _MARK = r"(?:\d+|[^\d[:punct:] ]+)", "[[:punct:] ]"
+_JUDGED_IDS = 3000
+# Ways to cut an id down to its subject, as a pattern, its replacement, and how many times over: without its last runs
+# of digits or letters, without its first, or one field alone.
 _CUTS = [
-    *((rf"{_MARK}*{_RUN}{_MARK}*$", times) for times in range(1, 7)),
-    *((rf"^{_MARK}*{_RUN}(.*)$", times) for times in range(1, 4)),
-    *((rf"^(?:[\pL\d]*{_MARK}+){{{field}}}([\pL\d]*).*$", 1) for field in range(4)),
+    *((rf"{_MARK}*{_RUN}{_MARK}*$", "", times) for times in range(1, 7)),
+    *((rf"^{_MARK}*{_RUN}(.*)$", r"\1", times) for times in range(1, 4)),
+    *((rf"^(?:{_RUN}*{_MARK}+){{{field}}}({_RUN}*).*$", r"\1", 1) for field in range(4)),
 ]
 
 
@@ -32,7 +35,8 @@ class Likeness:
     repeated: float = 0.0  # the share of rows whose key another row has
     kappa: float = 0.0  # of their labels
     z: float = 0.0  # that kappa in standard errors
-    kappa_of_next: float = 0.0
+    turns: float = 0.0  # how often the label changes from one key to the next, over how often it would by chance
+    largest: float = 0.0  # the share of rows that have the commonest key
     distance: float = 1.0  # squared, in a typical feature, over that to a row with the next key
 
     @property
@@ -50,10 +54,11 @@ class Likeness:
 
         Where the keys are `ordered`, a measurement that predicts well shares its label with the next key too.
         """
-        pure = self.keeps_to_one_label and self.keys >= _MANY_KEYS
-        if pure and (not ordered or self.kappa_of_next < 0.5 or self.distance < 0.7):
+        if self.keys < _MANY_KEYS or self.largest > 0.25:
+            return False
+        if self.keeps_to_one_label and (not ordered or self.turns > 0.5 or self.distance < 0.7):
             return True
-        return self.keys >= 2 * _MANY_KEYS and self.repeated > 0.3 and self.z > 4 and self.distance < 0.5
+        return self.keys >= 2 * _MANY_KEYS and self.repeated > 0.6 and self.z > 4 and self.distance < 0.5
 
 
 def likeness(keys: np.ndarray, values: np.ndarray, labels: np.ndarray, own_feature: int | None = None) -> Likeness:
@@ -83,7 +88,10 @@ def likeness(keys: np.ndarray, values: np.ndarray, labels: np.ndarray, own_featu
         fair = ~same & (first == second)
         within, between = squares[same].mean(axis=0), squares[fair if fair.sum() >= 5 else ~same].mean(axis=0)
         distance = float(np.median((within + 1e-3) / (between + 1e-3)))
-    return Likeness(count, repeated, kappa, z, label_agreement(first[~same], second[~same])[0], distance)
+    shares = np.bincount(first) / len(first)
+    turns = float(np.mean(first[~same] != second[~same]) / max(1 - shares @ shares, 1e-9))
+    largest = float(np.bincount(np.cumsum(~same)).max() / len(rows))
+    return Likeness(count, repeated, kappa, z, turns, largest, distance)
 
 
 def keys_of(ids: pa.Array, markers: tuple[str, ...] = ()) -> np.ndarray:
@@ -95,30 +103,39 @@ def keys_of(ids: pa.Array, markers: tuple[str, ...] = ()) -> np.ndarray:
 
 def subjects_within(ids: pa.Array, values: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
     """Keys from the part of each id that names a subject, as 700 does in 700_1. Of several parts, the coarsest."""
-    if not matching(ids[:200], rf"\d\pL|\pL\d|[\pL\d]{_MARK}+[\pL\d]").any():
+    if not matching(ids[:200], rf"\d\D|\D\d|.{_MARK}.").any():
         return None
     rows = _neighbours_in_alphabet(ids)
     sample, own_values = ids.take(to_arrow(rows)), values[np.ix_(rows, some_columns(values))]
-    found: dict[int, tuple[str, int]] = {}
-    for cut in _CUTS:
-        alike = likeness(keys_of(_cut(sample, *cut)), own_values, labels[rows])
+    found: dict[int, int] = {}
+    for way, part in _parts(sample):
+        alike = likeness(keys_of(part), own_values, labels[rows])
         if alike.is_subject(ordered=True):
-            found.setdefault(alike.keys, cut)
-    return keys_of(_cut(ids, *found[min(found)])) if found else None
-
-
-def _cut(ids: pa.Array, pattern: str, times: int) -> pa.Array:
+            found.setdefault(alike.keys, way)
+    if not found:
+        return None
+    pattern, replacement, times = _CUTS[found[min(found)]]
     for _ in range(times):
-        ids = pc.replace_substring_regex(ids, pattern, r"\1" if pattern.startswith("^") else "", max_replacements=1)
-    return ids
+        ids = pc.replace_substring_regex(ids, pattern, replacement, max_replacements=1)
+    return keys_of(ids)
+
+
+def _parts(ids: pa.Array) -> Iterator[tuple[int, pa.Array]]:
+    """What each of `_CUTS` leaves of the ids, unless that is too little to tell subjects apart."""
+    part = ids
+    for way, (pattern, replacement, times) in enumerate(_CUTS):
+        part = ids if times == 1 else part
+        if len(part.unique()) >= _MANY_KEYS:
+            part = pc.replace_substring_regex(part, pattern, replacement, max_replacements=1)
+            yield way, part
 
 
 def _neighbours_in_alphabet(ids: pa.Array) -> np.ndarray:
     """All rows of a small table; of a large one, some stretches of the sorted ids, which keep a subject's together."""
-    if len(ids) <= _JUDGED_ROWS:
+    if len(ids) <= _JUDGED_IDS:
         return np.arange(len(ids))
     marks = ids.take(to_arrow(spread_over(len(ids), 2 * _JUDGED_ROWS))).sort()
-    length = max(1, len(marks) * _JUDGED_ROWS // len(ids) // 8)
+    length = max(1, len(marks) * _JUDGED_IDS // len(ids) // 8)
     chosen = np.zeros(len(ids), dtype=bool)
     for start in spread_over(len(marks) - length, 8).tolist():
         chosen |= to_flags(pc.and_(pc.greater_equal(ids, marks[start]), pc.less(ids, marks[start + length])))
