@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from heldout.evaluation.ranking import Ranking
 from heldout.evaluation.tested import Tested
 
 # Each curve's x and y, as its CSV file names them.
@@ -12,7 +11,8 @@ AXES = {
     "calibration": ("predicted_probability", "observed_rate"),
     "decision": ("threshold", "net_benefit"),
 }
-_GRID = np.arange(101) / 100
+_PERCENTS = np.arange(101)
+_GRID = _PERCENTS / 100
 _THRESHOLDS = _GRID[1:-1]
 _ODDS = _THRESHOLDS / (1 - _THRESHOLDS)
 _CUTS = np.log(_ODDS).astype(np.float32)
@@ -38,9 +38,8 @@ class Curves:
             return
         for label, column in tested.events:
             happened = tested.truth == label
-            for span in tested.spans:
-                ranking = Ranking(happened[span], said.scores[span, column])
-                if len(ranking.events) and len(ranking.others):
+            for ranking in tested.rankings[label]:
+                if ranking.has_both_sides:
                     self._add_ranking(ranking.events, ranking.others)
                 if said.are_log_odds and said.n_classes == 2:
                     self._add_decisions(ranking.events, ranking.others)
@@ -56,12 +55,18 @@ class Curves:
         self._decided += len(events) + len(others)
 
     def _add_ranking(self, events: np.ndarray, others: np.ndarray) -> None:
-        merged = np.sort(np.concatenate([events, others]))
-        cuts = merged[np.append(True, merged[1:] != merged[:-1])]
-        hits, alarms = ((len(side) - side.searchsorted(cuts))[::-1] for side in (events, others))
-        recall, rows = hits / len(events), len(merged)
-        self._true_positive_rate += rows * np.interp(_GRID, np.append(0, alarms / len(others)), np.append(0, recall))
-        self._precision += rows * (hits / (hits + alarms))[recall.searchsorted(_GRID)]
+        """Only the scores at which a curve crosses a grid line are looked up, however many rows there are."""
+        rows = len(events) + len(others)
+        crossing = others[::-1][np.minimum(_PERCENTS * len(others) // 100, len(others) - 1)]
+        hits_above, hits_tied = _above_and_tied(events, crossing)
+        alarms_above, alarms_tied = _above_and_tied(others, crossing)
+        hits = hits_above + hits_tied * (_GRID * len(others) - alarms_above) / alarms_tied
+        self._true_positive_rate += rows * np.append(hits[:-1] / len(events), 1)
+
+        recalled = -(-_PERCENTS[1:] * len(events) // 100)
+        crossing = np.append(max(events[-1], others[-1]), events[::-1][recalled - 1])
+        hits, alarms = (len(side) - side.searchsorted(crossing) for side in (events, others))
+        self._precision += rows * hits / (hits + alarms)
         self._ranked += rows
 
     def points(self) -> dict[str, Points]:
@@ -74,3 +79,8 @@ class Curves:
         if self._decided:
             curves["decision"] = _THRESHOLDS, self._net_benefit / self._decided
         return {name: [(float(x), float(y)) for x, y in zip(*curves.get(name, ()), strict=True)] for name in AXES}
+
+
+def _above_and_tied(ordered: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    start, end = ordered.searchsorted(scores, side="left"), ordered.searchsorted(scores, side="right")
+    return len(ordered) - end, end - start

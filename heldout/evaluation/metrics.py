@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from heldout.evaluation.ranking import Ranking, ranked
+from heldout.evaluation.ranking import Ranking
 from heldout.evaluation.tested import Measured, Tested, sigmoid
 from heldout.models.predictions import Predictions
 
@@ -59,11 +59,34 @@ def _balanced_accuracy(tested: Tested) -> Measured:
 
 
 def _roc_auc(tested: Tested) -> Measured:
-    return ranked(tested, Ranking.roc_auc, Ranking.roc_auc_influence)
+    return _ranked(tested, Ranking.roc_auc, Ranking.roc_auc_influence)
 
 
 def _average_precision(tested: Tested) -> Measured:
-    return ranked(tested, Ranking.average_precision, Ranking.average_precision_influence)
+    return _ranked(tested, Ranking.average_precision, Ranking.average_precision_influence)
+
+
+def _ranked(
+    tested: Tested,
+    value_and_bias: Callable[[Ranking], tuple[float, float]],
+    row_influence: Callable[[Ranking], tuple[np.ndarray, np.ndarray]],
+) -> Measured:
+    """Apply two methods of Ranking to every event, in every trial that has rows on both sides of it."""
+
+    def measure(happened: np.ndarray, label: int, _: int) -> Measured:
+        rankings = tested.rankings[label]
+        values, biases = np.array([value_and_bias(own) if own.has_both_sides else (np.nan, 0) for own in rankings]).T
+
+        def influence() -> tuple[np.ndarray, np.ndarray]:
+            pulls, weights = np.zeros((2, len(happened)))
+            for span, ranking in zip(tested.spans, rankings, strict=True):
+                if ranking.has_both_sides:
+                    pulls[span], weights[span] = row_influence(ranking)
+            return pulls, weights
+
+        return Measured(values, influence, [happened, ~happened], biases)
+
+    return tested.over_events(measure)
 
 
 def _brier(tested: Tested) -> Measured:

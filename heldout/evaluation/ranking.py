@@ -1,10 +1,8 @@
 """The metrics that depend on the order of the scores alone, with each row's influence on them."""
 
-from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-
-from heldout.evaluation.tested import Measured, Tested
 
 
 class Ranking:
@@ -12,11 +10,15 @@ class Ranking:
 
     def __init__(self, happened: np.ndarray, scores: np.ndarray):
         self.happened, self.scores = happened, scores
-        self.events, self.others = np.sort(scores[happened]), np.sort(scores[~happened])
+        self.events, self.others = np.sort(scores.compress(happened)), np.sort(scores.compress(~happened))
+        self.has_both_sides = bool(len(self.events) and len(self.others))
 
     def roc_auc(self) -> tuple[float, float]:
         """The chance that an event outscores a non-event, a tie counting half; and its bias, which is none."""
-        return float(_share_below(self.others, self.events).mean()), 0.0
+        beaten = self._others_below
+        tied = self.others[np.minimum(beaten, len(self.others) - 1)] == self.events
+        ties = self.others.searchsorted(self.events[tied], side="right") - beaten[tied]
+        return float((beaten.sum() + ties.sum() / 2) / (len(self.events) * len(self.others))), 0.0
 
     def roc_auc_influence(self) -> tuple[np.ndarray, np.ndarray]:
         """From DeLong's placements: the share of the other class that a row is ranked correctly against."""
@@ -46,35 +48,13 @@ class Ranking:
 
     def _at_events(self) -> tuple[np.ndarray, np.ndarray]:
         """How many events, and how many rows, score at least as high as each event."""
-        hits = len(self.events) - self.events.searchsorted(self.events)
-        return hits, hits + len(self.others) - self.others.searchsorted(self.events)
+        is_new_score = np.append(True, self.events[1:] != self.events[:-1])
+        hits = len(self.events) - np.maximum.accumulate(np.arange(len(self.events)) * is_new_score)
+        return hits, hits + len(self.others) - self._others_below
 
-
-def ranked(
-    tested: Tested,
-    value_and_bias: Callable[[Ranking], tuple[float, float]],
-    row_influence: Callable[[Ranking], tuple[np.ndarray, np.ndarray]],
-) -> Measured:
-    """Apply two methods of Ranking to every trial and event. A trial needs rows on both sides."""
-
-    def measure(happened: np.ndarray, label: int, column: int) -> Measured:
-        scores = tested.predictions.scores[:, column]
-        rankings = [Ranking(happened[span], scores[span]) for span in tested.spans]
-        defined = [bool(len(ranking.events) and len(ranking.others)) for ranking in rankings]
-        values, biases = np.array(
-            [value_and_bias(ranking) if ok else (np.nan, 0) for ranking, ok in zip(rankings, defined, strict=True)]
-        ).T
-
-        def influence() -> tuple[np.ndarray, np.ndarray]:
-            pulls, weights = np.zeros((2, len(scores)))
-            for span, ranking, ok in zip(tested.spans, rankings, defined, strict=True):
-                if ok:
-                    pulls[span], weights[span] = row_influence(ranking)
-            return pulls, weights
-
-        return Measured(values, influence, [happened, ~happened], biases)
-
-    return tested.over_events(measure)
+    @cached_property
+    def _others_below(self) -> np.ndarray:
+        return self.others.searchsorted(self.events)
 
 
 def _share_below(ordered: np.ndarray, scores: np.ndarray) -> np.ndarray:

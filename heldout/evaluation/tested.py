@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from heldout.evaluation.ranking import Ranking
 from heldout.models.predictions import Predictions
 
 
@@ -100,6 +101,14 @@ class Tested:
     def probabilities(self) -> np.ndarray:
         """(rows, events)."""
         return sigmoid(self.predictions.scores)
+
+    @cached_property
+    def rankings(self) -> dict[int, list[Ranking]]:
+        """By event, then by trial."""
+        return {
+            label: [Ranking(self.truth[span] == label, self.predictions.scores[span, column]) for span in self.spans]
+            for label, column in self.events
+        }
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """The sum over each trial's rows."""

@@ -82,8 +82,10 @@ def test_the_threshold_moves_probabilities_and_leaves_margins():
     assert np.isnan([METRICS[name].score(np.array([0, 1, 1]), margins) for name in ("brier", "log_loss")]).all()
 
 
-def test_each_trials_figures_and_the_curves_agree_with_scikit_learn():
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_each_trials_figures_and_the_curves_agree_with_scikit_learn(decimals):
     labels, log_odds = risky_rows(4999)
+    log_odds = log_odds.round(decimals) + 0.0123
     study, [partition] = evaluated(labels, {"a": log_odds}, split={"trials": 1})
     result, truth, p = study.results["a"], labels[partition.test], expit(log_odds[partition.test])
     expected = oracle(truth, p > 0.5, np.column_stack([1 - p, p]))
@@ -97,7 +99,7 @@ def test_each_trials_figures_and_the_curves_agree_with_scikit_learn():
     assert_allclose(points["roc"][1], np.interp(points["roc"][0], alarms, hits))
     precision, recall, _ = metrics.precision_recall_curve(truth, p)
     assert_allclose(points["precision_recall"][1], [precision[:-1][recall[:-1] >= r][-1] for r in points["roc"][0]])
-    assert_allclose(points["calibration"][::-1], calibration_curve(truth, p, n_bins=10))
+    assert_allclose(points["calibration"][::-1], calibration_curve(truth, p, n_bins=10), rtol=1e-6)
     benefit = [np.mean((p > t) * np.where(truth, 1, -t / (1 - t))) for t in points["decision"][0]]
     assert_allclose(points["decision"][1], benefit, atol=1e-12)
 
