@@ -4,14 +4,21 @@ export DVC_NO_ANALYTICS := 1
 # Compiled bytecode halves every stage's start-up.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: repro test lint bench pin
+.PHONY: repro test test-lowest lint bench pin
 
 repro: .venv/.run
-	.venv/bin/dvc repro
+	.venv/bin/heldout run
 	.venv/bin/dvc metrics show
 
 test: .venv/.dev
 	.venv/bin/pytest --numprocesses auto --dist worksteal
+
+# The same tests on the lowest versions that pyproject.toml allows.
+test-lowest: .venv/.dev
+	.venv/bin/uv venv --quiet --clear .venv/lowest
+	.venv/bin/uv pip compile pyproject.toml --quiet --extra dask --resolution lowest-direct --output-file .venv/lowest/pins.txt
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/lowest --requirement .venv/lowest/pins.txt --group dev --editable .
+	.venv/lowest/bin/pytest --numprocesses auto --dist worksteal
 
 lint: .venv/.dev
 	.venv/bin/ruff check
@@ -19,7 +26,7 @@ lint: .venv/.dev
 	.venv/bin/mypy
 
 bench: .venv/.dev
-	.venv/bin/python -m benchmarks $(ONLY)
+	HELDOUT_TABLES=$(TABLES) .venv/bin/python -m benchmarks $(ONLY)
 
 # After a change to the dependencies in pyproject.toml.
 COMPILE = .venv/bin/uv pip compile pyproject.toml --quiet --universal --fork-strategy fewest --python-version 3.11 \

@@ -17,7 +17,7 @@ class Cost(NamedTuple):
     output: str
 
 
-def measure(folder, *command):
+def measure(folder, *command, **variables):
     peak, finished = 0, threading.Event()
 
     def watch():
@@ -30,7 +30,7 @@ def measure(folder, *command):
     watcher.start()
     start = time.perf_counter()
     try:
-        output = run(folder, *command)
+        output = run(folder, *command, **variables)
         seconds = time.perf_counter() - start
     finally:
         finished.set()

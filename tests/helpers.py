@@ -14,9 +14,10 @@ from heldout.resampling.job import Job
 from heldout.resampling.splitters import Partition
 from heldout.table.prepare import prepare
 from heldout.table.typed import Feature, Schema, Table
-from tests.studies import run, write_params
+from tests.studies import ROOT, run, write_params
 
 NA = np.nan
+FIRST_RELEASE = "99f7381"
 
 
 def as_bytes(content):
@@ -108,3 +109,10 @@ def metrics_of(folder, name):
 
 def assert_up_to_date(folder):
     assert json.loads(run(folder, "dvc", "status", "--json")) == {}
+
+
+def extract_commit(commit, folder):
+    """Put this repository's files, as they were at a commit, into a folder."""
+    folder.mkdir(exist_ok=True)
+    run(ROOT, "git", "archive", "--output", folder / "files.tar", commit)
+    run(folder, "tar", "--extract", "--file", "files.tar")

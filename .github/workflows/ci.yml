@@ -13,10 +13,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
@@ -27,3 +27,26 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: .venv/bin/heldout diff "$BASE" --md >> "$GITHUB_STEP_SUMMARY"
+
+  default-study:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 20
+    env:
+      DVC_NO_ANALYTICS: "1"
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.txt
+      - run: python -m pip install --requirement requirements.txt --editable .
+      - run: heldout run --force
+      - run: dvc metrics diff
+      - run: heldout init "${{ runner.temp }}/study"
+      - run: heldout run
+        working-directory: ${{ runner.temp }}/study

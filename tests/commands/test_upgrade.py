@@ -10,10 +10,9 @@ import yaml
 from numpy.testing import assert_allclose
 
 from heldout.predictor import load
-from tests.helpers import assert_up_to_date, commit, edit_params, metrics_of
-from tests.studies import ROOT, make_frame, run
+from tests.helpers import FIRST_RELEASE, assert_up_to_date, commit, edit_params, extract_commit, metrics_of
+from tests.studies import make_frame, run
 
-RELEASE = "99f7381"
 OWN_STAGE = """
   # My own step.
   count:
@@ -35,8 +34,7 @@ def new(folder, *arguments, **options):
 @pytest.fixture(scope="module")
 def made_by_the_release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    run(ROOT, "git", "archive", "--output", folder / "release.tar", RELEASE)
-    run(folder, "tar", "--extract", "--file", "release.tar")
+    extract_commit(FIRST_RELEASE, folder)
     make_frame(150, features=3).assign(kind=list("abc") * 50).to_csv(folder / "t.csv", index=False)
     old(folder, "init", "study", "--data", "t.csv", "--label", "label")
 
