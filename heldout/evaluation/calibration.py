@@ -8,7 +8,7 @@ import numpy as np
 
 from heldout.evaluation.intervals import UNBOUNDED, Estimate, bounds, estimates
 from heldout.evaluation.logistic import logistic_regression, natural_spline
-from heldout.evaluation.noise import Noise, Score
+from heldout.evaluation.noise import Evidence, Noise
 from heldout.evaluation.tally import Tally
 from heldout.evaluation.tested import Tested, sigmoid
 
@@ -131,7 +131,7 @@ def _noise(tally: Tally, values: np.ndarray, pulls: np.ndarray, expected_pulls: 
         kept.totals(pulls) * len(kept.trial) / kept.sizes * np.sqrt(sample.share if sample.design == "random" else 1)
     )
     trials = replace(tally.trials(np.asarray(values)[..., None] + departures), rows=kept.sizes)
-    noise = Score(trials, sample, cells, cells.by_cell(pulls), np.asarray(sample.class_sizes.min()), 0).noise()
+    noise = Evidence(trials, sample, cells, cells.by_cell(pulls), np.asarray(sample.class_sizes.min()), 0).noise()
     least = (cells.by_table_row(expected_pulls) ** 2).sum(axis=-1) * sample.share
     return replace(noise, variance=np.maximum(noise.variance, least))
 

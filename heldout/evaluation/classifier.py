@@ -13,7 +13,7 @@ from heldout.evaluation.intervals import Estimate, defined
 from heldout.evaluation.metrics import METRICS, RATES
 from heldout.evaluation.parts import FEWEST_ROWS, Part
 from heldout.evaluation.sample import Sample
-from heldout.evaluation.scoring import Scorecard, Scores
+from heldout.evaluation.scoring import ByMetric, Scorecard
 from heldout.evaluation.tally import Tally
 from heldout.evaluation.tested import Tested
 from heldout.evaluation.thresholds import AtThreshold, ThresholdTally
@@ -56,7 +56,7 @@ class Result:
 
 def score_classifier(
     name: str, batches: Iterable[Tested], sample: Sample, trials: int, n_classes: int, parts: Sequence[Part]
-) -> tuple[Result, Scores, Tally]:
+) -> tuple[Result, ByMetric, Tally]:
     """Its result and its scores for comparing. Its figures in each of `parts` go into that part's record."""
     card, curves, thresholds = Scorecard(sample, trials), Curves(), ThresholdTally(sample, trials)
     part_cards = [Scorecard(part.sample, trials) for part in parts]
@@ -88,7 +88,7 @@ def score_classifier(
         curves=curves.points(),
         calibration=card.risks.figures(card.tally),
         thresholds=thresholds.table() if thresholds.values else [],
-        per_class=[{key: tally.estimate(key, tally.score(key)) for key in PER_CLASS} for tally in class_tallies],
+        per_class=[{key: tally.estimate(key, tally.evidence(key)) for key in PER_CLASS} for tally in class_tallies],
         confusion=matrices.mean(axis=0).tolist(),
         overall={key: Spread.of(values) for key, values in overall.items()},
         by_class={key: list(map(defined, card.tally.trials(values.T).mean)) for key, values in by_class.items()},

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from heldout.evaluation.metrics import Metric
-from heldout.evaluation.noise import Score
+from heldout.evaluation.noise import Evidence
 
 _DRAWS = 4000
 
 
-def corrected_best(scores: Sequence[Score], metric: Metric) -> float:
+def corrected_best(scores: Sequence[Evidence], metric: Metric) -> float:
     """What choosing the best of these classifiers scores on rows that had no say in the choice.
 
     This is the bootstrap bias correction of Tsamardinos et al. (2018): choose on resampled rows, and score the choice

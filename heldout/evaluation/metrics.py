@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from heldout.evaluation.ranking import Ranking
-from heldout.evaluation.tested import Measured, Tested, sigmoid
+from heldout.evaluation.tested import Scored, Tested, sigmoid
 from heldout.models.predictions import Predictions
 
 _LEAST_PROBABILITY = np.finfo(float).eps  # as scikit-learn, so that one certain mistake is not infinitely bad
@@ -22,7 +22,7 @@ class Metric:
     """Something that classifiers are measured on."""
 
     title: str
-    function: Callable[[Tested], Measured]
+    function: Callable[[Tested], Scored]
     needs: Literal["decisions", "scores", "probabilities"]
     direction: int = 1  # -1 where lower is better
     limits: tuple[float, float] = (0, 1)
@@ -49,20 +49,20 @@ class Metric:
         return self.function(Tested(block, np.arange(len(block)), np.tile(truth, blocks), predictions)).values
 
 
-def _accuracy(tested: Tested) -> Measured:
+def _accuracy(tested: Tested) -> Scored:
     return tested.mean(tested.predictions.predicted == tested.truth)
 
 
-def _balanced_accuracy(tested: Tested) -> Measured:
+def _balanced_accuracy(tested: Tested) -> Scored:
     correct = tested.predictions.predicted == tested.truth
     return tested.average(tested.mean(correct, tested.truth == label) for label in range(tested.predictions.n_classes))
 
 
-def _roc_auc(tested: Tested) -> Measured:
+def _roc_auc(tested: Tested) -> Scored:
     return _ranked(tested, Ranking.roc_auc, Ranking.roc_auc_influence)
 
 
-def _average_precision(tested: Tested) -> Measured:
+def _average_precision(tested: Tested) -> Scored:
     return _ranked(tested, Ranking.average_precision, Ranking.average_precision_influence)
 
 
@@ -70,10 +70,10 @@ def _ranked(
     tested: Tested,
     value_and_bias: Callable[[Ranking], tuple[float, float]],
     row_influence: Callable[[Ranking], tuple[np.ndarray, np.ndarray]],
-) -> Measured:
+) -> Scored:
     """Apply two methods of Ranking to every event, in every trial that has rows on both sides of it."""
 
-    def measure(happened: np.ndarray, label: int, _: int) -> Measured:
+    def measure(happened: np.ndarray, label: int, _: int) -> Scored:
         rankings = tested.rankings[label]
         values, biases = np.array([value_and_bias(own) if own.has_both_sides else (np.nan, 0) for own in rankings]).T
 
@@ -84,18 +84,18 @@ def _ranked(
                     pulls[span], weights[span] = row_influence(ranking)
             return pulls, weights
 
-        return Measured(values, influence, [happened, ~happened], biases)
+        return Scored(values, influence, [happened, ~happened], biases)
 
     return tested.over_events(measure)
 
 
-def _brier(tested: Tested) -> Measured:
+def _brier(tested: Tested) -> Scored:
     return tested.over_events(
         lambda happened, _, column: tested.mean((tested.probabilities[:, column] - happened) ** 2)
     )
 
 
-def _log_loss(tested: Tested) -> Measured:
+def _log_loss(tested: Tested) -> Scored:
     scores, truth = tested.predictions.scores, tested.truth
     if tested.predictions.n_classes == 2:
         log_odds_of_truth = np.where(truth, scores[:, 0], -scores[:, 0])
@@ -107,7 +107,7 @@ def _log_loss(tested: Tested) -> Measured:
 def rate(title: str, parts: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray | None]]) -> Metric:
     """A share of rows. `parts(happened, called)` flags the rows that count, and those that they are a share of."""
 
-    def function(tested: Tested) -> Measured:
+    def function(tested: Tested) -> Scored:
         predicted = tested.predictions.predicted
         return tested.over_events(lambda happened, label, _: tested.mean(*parts(happened, predicted == label)))
 

@@ -81,8 +81,8 @@ class Noise:
 
 
 @dataclass(frozen=True)
-class Score:
-    """One metric of one classifier, or the difference between two classifiers'."""
+class Evidence:
+    """All that is known of one metric of one classifier, or of the difference between two."""
 
     trials: Trials
     sample: Sample
@@ -99,7 +99,7 @@ class Score:
         """How far one badly predicted row would move the mean."""
         return self.surprise / self.support
 
-    def __sub__(self, other: "Score") -> "Score":
+    def __sub__(self, other: "Evidence") -> "Evidence":
         return replace(
             self,
             trials=replace(self.trials, values=self.trials.values - other.trials.values),

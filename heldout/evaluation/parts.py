@@ -1,17 +1,19 @@
 """Results for parts of the test rows: the levels of a subgroup column, held-out sites, and periods."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from heldout.evaluation.comparisons import FEWEST_GROUPS
 from heldout.evaluation.intervals import Estimate
 from heldout.evaluation.sample import Sample
-from heldout.resampling.splitters import Partitions, count_groups
+from heldout.resampling.splitters import Design, Partitions, count_groups
+from heldout.resampling.splitters.few_groups import are_mostly_mixed
 from heldout.table.typed import Table
 
 FEWEST_ROWS = 10  # no figure of a part rests on fewer, so that none tells of one person
+SITES = "held-out group"  # in place of a column's name
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,21 @@ class Part:
     flags: np.ndarray
     sample: Sample
     record: Subgroup | Period
+
+
+def with_sites(table: Table, design: Design) -> Table:
+    """Sites that are held out once each are reported as subgroups are, unless the user asked for that already."""
+    sites = table.sites
+    if (
+        design != "groups"
+        or not sites
+        or any(np.array_equal(sites.codes, own.codes) for own in table.subgroups.values())
+    ):
+        return table
+    # Groups of one class each are people rather than sites, and a row for one would give their label away.
+    if not are_mostly_mixed(table.labels, sites.codes):
+        return table
+    return replace(table, subgroups={SITES: sites} | table.subgroups)
 
 
 def subgroup_parts(table: Table, tested: np.ndarray, whole: Sample) -> tuple[list[Part], dict[str, int]]:

@@ -14,18 +14,16 @@ from heldout.evaluation.comparisons import Comparison, allows_verdicts
 from heldout.evaluation.intervals import Estimate, defined
 from heldout.evaluation.leader import corrected_best
 from heldout.evaluation.metrics import ALL_METRICS, METRICS
-from heldout.evaluation.parts import Period, Subgroup, fixed_sample, period_parts, subgroup_parts
+from heldout.evaluation.parts import SITES, Period, Subgroup, fixed_sample, period_parts, subgroup_parts, with_sites
 from heldout.evaluation.sample import Sample
-from heldout.evaluation.scoring import Scores, batches, compare_all
+from heldout.evaluation.scoring import ByMetric, batches, compare_all
 from heldout.evaluation.tally import Tally
 from heldout.models.predictions import Predictions
 from heldout.resampling.runs import Record, Run
 from heldout.resampling.splitters import Design, Partition, Partitions, count_groups, design_of
 from heldout.table.typed import Table
 
-__all__ = ["Result", "Results", "Spread", "evaluate"]
-
-SITES = "held-out group"  # in place of a column's name
+__all__ = ["SITES", "Result", "Results", "Spread", "evaluate"]
 
 
 @dataclass(frozen=True)
@@ -87,19 +85,8 @@ def evaluate(table: Table, splits: Partitions, runs: Mapping[str, Run], score: S
         test_rows += len(partition.test)
     sample = Sample(labels, table.groups, tested, design_of(table), test_rows / len(splits) / len(labels))
     baseline = (baseline_predictions(labels[each.train], n_classes, len(each.test)) for each in splits)
-    results = _evaluate(_with_sites(table, sample.design), splits, tested, sample, runs, baseline, score)
+    results = _evaluate(with_sites(table, sample.design), splits, tested, sample, runs, baseline, score)
     return results if table.external is None else replace(results, external=_external(table, runs, score))
-
-
-def _with_sites(table: Table, design: Design) -> Table:
-    """Sites that are held out once each are reported as subgroups are."""
-    if (
-        table.sites is None
-        or design != "groups"
-        or any(np.array_equal(own.codes, table.sites.codes) for own in table.subgroups.values())
-    ):
-        return table
-    return replace(table, subgroups={SITES: table.sites} | table.subgroups)
 
 
 def _external(table: Table, runs: Mapping[str, Run], score: Score) -> Results:
@@ -128,7 +115,7 @@ def _evaluate(
     parts = subgroups + period_parts(table, splits)
 
     results: dict[str, Result] = {}
-    scores: dict[str, Scores] = {}
+    scores: dict[str, ByMetric] = {}
     for name, run in runs.items():
         decided = (predictions.at_threshold(score.threshold) for predictions in run.trials)
         trial_batches = batches(labels, splits, decided)
@@ -137,7 +124,7 @@ def _evaluate(
     floor = Tally(ALL_METRICS, sample, trials)
     for batch in batches(labels, splits, baseline):
         floor.add(batch)
-    scores[baseline_name(runs)] = floor_scores = {metric: floor.score(metric) for metric in floor.metrics}
+    scores[baseline_name(runs)] = floor_scores = {metric: floor.evidence(metric) for metric in floor.metrics}
 
     allowed = allows_verdicts(sample.design, trials)
     comparisons, against_baseline = compare_all(scores, baseline_name(runs), score.rope, allowed)

@@ -1,4 +1,4 @@
-"""Score classifiers on one set of held-out rows: the trials' test rows, a part of them, or an external table."""
+"""Evidence classifiers on one set of held-out rows: the trials' test rows, a part of them, or an external table."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +9,7 @@ from heldout.evaluation.calibration import Risks
 from heldout.evaluation.comparisons import Comparison, judge
 from heldout.evaluation.intervals import Estimate
 from heldout.evaluation.metrics import ALL_METRICS, METRICS
-from heldout.evaluation.noise import Noise, Score
+from heldout.evaluation.noise import Evidence, Noise
 from heldout.evaluation.sample import Sample
 from heldout.evaluation.tally import Tally
 from heldout.evaluation.tested import Tested
@@ -18,7 +18,7 @@ from heldout.resampling.splitters import Partitions
 
 _BATCH_ROWS = 50_000
 
-Scores = Mapping[str, Score | None]  # by metric
+ByMetric = Mapping[str, Evidence | None]
 
 
 def batches(labels: np.ndarray, splits: Partitions, trials: Iterable[Predictions]) -> Iterator[Tested]:
@@ -46,15 +46,15 @@ class Scorecard:
         self.tally.add(tested)
         self.risks.add(tested)
 
-    def finish(self, fewest_rows: int = 0) -> tuple[dict[str, Estimate], Scores]:
+    def finish(self, fewest_rows: int = 0) -> tuple[dict[str, Estimate], ByMetric]:
         """Every figure with its interval, and the scores for comparing. One on fewer rows than asked is left empty."""
-        scores = {name: self.tally.score(name, fewest_rows) for name in self.tally.metrics}
+        scores = {name: self.tally.evidence(name, fewest_rows) for name in self.tally.metrics}
         figures = {name: self.tally.estimate(name, score) for name, score in scores.items()}
         return figures | self.risks.estimates(self.tally, fewest_rows), {name: scores[name] for name in METRICS}
 
 
 def compare_all(
-    scores: Mapping[str, Scores], baseline: str, rope: float, allowed: bool
+    scores: Mapping[str, ByMetric], baseline: str, rope: float, allowed: bool
 ) -> tuple[list[Comparison], list[Comparison]]:
     """On every metric: each pair of classifiers, and each against `baseline`, whose scores are among these."""
     names = [name for name in scores if name != baseline]
@@ -69,7 +69,7 @@ def compare_all(
     return judged(list(itertools.combinations(names, 2))), judged([(name, baseline) for name in names])
 
 
-def _difference(first: Score | None, second: Score | None) -> Noise:
+def _difference(first: Evidence | None, second: Evidence | None) -> Noise:
     if first is None or second is None:
         undefined = np.asarray(np.nan)
         return Noise(undefined, undefined, undefined, undefined)

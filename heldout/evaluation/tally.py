@@ -7,9 +7,9 @@ import numpy as np
 
 from heldout.evaluation.intervals import Estimate, estimates
 from heldout.evaluation.metrics import METRICS, Metric
-from heldout.evaluation.noise import Score, Trials
+from heldout.evaluation.noise import Evidence, Trials
 from heldout.evaluation.sample import Cells, Sample
-from heldout.evaluation.tested import Measured, Tested
+from heldout.evaluation.tested import Scored, Tested
 
 
 class Tally:
@@ -30,10 +30,10 @@ class Tally:
         self.rows[trials] = tested.sizes
         for name, metric in self.metrics.items():
             if metric.applies_to(tested.predictions):
-                measured = metric.function(decisions if metric.needs == "decisions" else tested)
-                shape = (*measured.values.shape[:-1], len(self.rows))
-                self.values.setdefault(name, np.full(shape, np.nan))[..., trials] = measured.values
-                self._biases.setdefault(name, np.zeros(shape))[..., trials] = measured.bias
+                scored = metric.function(decisions if metric.needs == "decisions" else tested)
+                shape = (*scored.values.shape[:-1], len(self.rows))
+                self.values.setdefault(name, np.full(shape, np.nan))[..., trials] = scored.values
+                self._biases.setdefault(name, np.zeros(shape))[..., trials] = scored.bias
         if (keeps := self.sample.keeps(tested)).any():
             self._parts.append(tested.take(keeps))
 
@@ -52,16 +52,16 @@ class Tally:
         """Values by trial, with this tally's weights and design."""
         return Trials(values, self.rows, self.sample.design, self.sample.test_share)
 
-    def score(self, name: str, fewest_rows: int = 0) -> Score | None:
+    def evidence(self, name: str, fewest_rows: int = 0) -> Evidence | None:
         """None if no trial defines the metric, or if it rests on fewer than `fewest_rows`."""
         if name not in self.values or np.isnan(self.values[name]).all():
             return None
         metric, trials = self.metrics[name], self.trials(self.values[name])
-        measured = metric.function(self._decided)
-        if self.rests_on_too_few(measured.rests_on, fewest_rows):
+        scored = metric.function(self._decided)
+        if self.rests_on_too_few(scored.rests_on, fewest_rows):
             return None
-        pulls, weights = self._contributions(measured)
-        return Score(
+        pulls, weights = self._contributions(scored)
+        return Evidence(
             trials,
             self.sample,
             self.cells,
@@ -77,15 +77,15 @@ class Tally:
         """Whether any of these sets of the sample's test rows is fewer than `fewest_rows` of the table's."""
         return fewest_rows > 0 and any(len(np.unique(self.kept.row[own])) < fewest_rows for own in flags)
 
-    def estimate(self, name: str, score: Score | None) -> Estimate:
+    def estimate(self, name: str, score: Evidence | None) -> Estimate:
         """A score's mean and interval."""
         return Estimate() if score is None else estimates(score.noise(), self.metrics[name].limits)[0]
 
-    def _contributions(self, measured: Measured) -> tuple[np.ndarray, np.ndarray]:
+    def _contributions(self, scored: Scored) -> tuple[np.ndarray, np.ndarray]:
         """How far each of the sample's rows moves the mean over trials, and how much it weighs there."""
         kept = self.kept
-        pulls, weights = measured.influence()
-        trials = self._kept_trials(measured)
+        pulls, weights = scored.influence()
+        trials = self._kept_trials(scored)
         # A trial's pulls add up to 0. Its own distance from the mean goes to the rows that most likely caused it.
         blame = weights**2
         per_blame = np.nan_to_num(trials.values - trials.mean[..., None]) / np.maximum(kept.totals(blame), 1e-300)
@@ -105,8 +105,8 @@ class Tally:
         class_rows = np.bincount(truth) * self.sample.rows / len(truth)
         return np.bincount(truth, pulls) / np.sqrt(np.maximum(class_rows, 1))
 
-    def _kept_trials(self, measured: Measured) -> Trials:
-        return Trials(measured.values, self.kept.sizes, self.sample.design, self.sample.test_share)
+    def _kept_trials(self, scored: Scored) -> Trials:
+        return Trials(scored.values, self.kept.sizes, self.sample.design, self.sample.test_share)
 
     def _swing(self, metric: Metric) -> np.ndarray | float:
         """Half the change in a metric of decisions from one side of `_nudged` to the other."""

@@ -15,7 +15,7 @@ from heldout.models.predictions import Predictions
 
 
 @dataclass(frozen=True)
-class Measured:
+class Scored:
     """A metric on each trial. NaN stands for a value that the trial's rows leave undefined."""
 
     values: np.ndarray
@@ -118,7 +118,7 @@ class Tested:
         """Each trial's value, repeated for its rows."""
         return np.repeat(values, self.sizes, axis=-1)
 
-    def mean(self, values: np.ndarray, among: np.ndarray | None = None) -> Measured:
+    def mean(self, values: np.ndarray, among: np.ndarray | None = None) -> Scored:
         """The mean of `values` over each trial's rows, or over those that are flagged `among`."""
         flags = np.ones(len(self.trial), dtype=bool) if among is None else among
         counts = self.totals(flags)
@@ -129,9 +129,9 @@ class Tested:
             weights = flags * self.by_row(1 / np.maximum(counts, 1))
             return weights * (values - self.by_row(means)), weights
 
-        return Measured(np.where(counts > 0, means, np.nan), influence, [flags])
+        return Scored(np.where(counts > 0, means, np.nan), influence, [flags])
 
-    def average(self, parts: Iterable[Measured]) -> Measured:
+    def average(self, parts: Iterable[Scored]) -> Scored:
         """The plain mean, in each trial, of the parts that it defines."""
         first, *others = parts
         if not others:
@@ -148,14 +148,14 @@ class Tested:
                 pulls, weights = pulls + pull, weights + weight
             return pulls * self.by_row(share), weights * self.by_row(share)
 
-        return Measured(
+        return Scored(
             np.where(defined, np.nansum(values, axis=0) * share, np.nan),
             influence,
             [flags for part in every for flags in part.rests_on],
             sum(part.bias for part in every) * share,
         )
 
-    def over_events(self, measure: Callable[[np.ndarray, int, int], Measured]) -> Measured:
+    def over_events(self, measure: Callable[[np.ndarray, int, int], Scored]) -> Scored:
         """Average `measure(happened, label, column)` over the events. Of many, a trial skips those that it lacks."""
         if self.predictions.n_classes == 2:
             return measure(self.truth == 1, 1, 0)
@@ -164,16 +164,16 @@ class Tested:
             for label, column in self.events
         )
 
-    def _if_present(self, measured: Measured, happened: np.ndarray) -> Measured:
+    def _if_present(self, scored: Scored, happened: np.ndarray) -> Scored:
         present = self.totals(happened) > 0
         if present.all():
-            return measured
+            return scored
 
         def influence() -> tuple[np.ndarray, np.ndarray]:
-            pulls, weights = measured.influence()
+            pulls, weights = scored.influence()
             return pulls * self.by_row(present), weights * self.by_row(present)
 
-        return replace(measured, values=np.where(present, measured.values, np.nan), influence=influence)
+        return replace(scored, values=np.where(present, scored.values, np.nan), influence=influence)
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:

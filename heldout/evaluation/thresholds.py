@@ -9,7 +9,7 @@ from heldout.evaluation.intervals import Estimate, estimates
 from heldout.evaluation.metrics import RATES, Metric, rate
 from heldout.evaluation.sample import Sample
 from heldout.evaluation.tally import Tally
-from heldout.evaluation.tested import Measured, Tested
+from heldout.evaluation.tested import Scored, Tested
 
 THRESHOLDS = np.append([0.01, 0.02], np.arange(1, 20) / 20)
 _ODDS = (THRESHOLDS / (1 - THRESHOLDS))[:, None]
@@ -24,7 +24,7 @@ class AtThreshold:
     estimates: dict[str, Estimate]  # by the names in AT_THRESHOLDS
 
 
-def _net_benefit(tested: Tested) -> Measured:
+def _net_benefit(tested: Tested) -> Scored:
     """True positives per row, less false ones at the threshold's odds (Vickers and Elkin 2006)."""
     return tested.mean(tested.predictions.predicted * np.where(tested.truth, 1, -_ODDS))
 
@@ -47,7 +47,7 @@ class ThresholdTally(Tally):
         """A row per threshold."""
         columns = {}
         for name, metric in self.metrics.items():
-            score = self.score(name)
+            score = self.evidence(name)
             columns[name] = estimates(score.noise(), metric.limits) if score else [Estimate()] * len(THRESHOLDS)
         return [
             AtThreshold(threshold, {name: column[index] for name, column in columns.items()})

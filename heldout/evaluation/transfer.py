@@ -3,8 +3,11 @@
 import itertools
 import math
 
+from scipy.special import ndtri
+
 from heldout.evaluation.intervals import Estimate
 from heldout.evaluation.metrics import METRICS
+from heldout.evaluation.noise import ALPHA, NORMAL_QUANTILE
 from heldout.evaluation.results import Results
 
 _FEW_PERIODS = 3
@@ -19,12 +22,12 @@ def on_external(study: Results, leader: str) -> list[str]:
         return [f"The external rows leave {metric.title} undefined: they hold one class only."]
     luck = 0 if study.corrected is None else metric.direction * (here.value - study.corrected)
     gain, least, most = (figure + luck for figure in _gain(here, there, metric.direction))
-    if most < 0:
+    if least >= -study.rope:
+        outcome = "its score held"
+    elif most < 0:
         outcome = f"its score did not hold, and is {-gain:.3f} worse than expected"
     elif gain >= -study.rope:
-        outcome = "its score held" + (
-            f", though a loss of up to {-least:.3f} is not ruled out" if least < -study.rope else ""
-        )
+        outcome = f"its score held, though a loss of up to {-least:.3f} is not ruled out"
     else:
         outcome = f"that is {-gain:.3f} worse than expected, within chance, so these rows cannot tell whether it held"
     return [f"On the {study.external.rows:,} external rows, {leader} has {metric.title} {there:.3f}: {outcome}."]
@@ -44,23 +47,26 @@ def on_periods(study: Results, leader: str) -> list[str]:
         if most < 0 or least > 0:
             sentences.append(
                 f"{leader} got {'worse' if most < 0 else 'better'} over time: {metric.title} {scores[0].value:.3f} in "
-                f"the first period and {scores[-1].value:.3f} in the last. Expect the next to be nearer the last."
+                f"the first period and {scores[-1].value:.3f} in the last."
             )
     return sentences
 
 
 def on_subgroups(study: Results, leader: str) -> list[str]:
-    """For each column, the leader's best and worst level, if their intervals do not even overlap."""
+    """For each column, the two levels between which the leader's score differs most clearly, if beyond chance."""
     metric, sentences = METRICS[study.metric], []
     for column, subgroups in itertools.groupby(study.subgroups, key=lambda subgroup: subgroup.column):
         scores = {subgroup.level: subgroup.estimates[leader][study.metric] for subgroup in subgroups}
-        lows = {level: own.low for level, own in scores.items() if own.low is not None}
-        highs = {level: own.high for level, own in scores.items() if own.high is not None}
-        if lows and max(lows.values()) > min(highs.values()):
-            top, bottom = max(lows, key=lows.__getitem__), min(highs, key=highs.__getitem__)
+        errors_apart = {}
+        for worse, better in itertools.permutations([level for level in scores if scores[level].value is not None], 2):
+            gain, least, _ = _gain(scores[worse], scores[better], metric.direction)
+            errors_apart[worse, better] = NORMAL_QUANTILE * gain / (gain - least)
+        # Bonferroni's correction, over this column's pairs of levels.
+        if errors_apart and max(errors_apart.values()) > -ndtri(ALPHA / len(errors_apart)):
+            worse, better = max(errors_apart, key=errors_apart.__getitem__)
             sentences.append(
-                f"The {metric.title} of {leader} differs by {column}: {scores[top].value:.3f} for {top} and "
-                f"{scores[bottom].value:.3f} for {bottom}."
+                f"The {metric.title} of {leader} differs by {column}: {scores[better].value:.3f} for {better} and "
+                f"{scores[worse].value:.3f} for {worse}."
             )
     return sentences
 

@@ -142,3 +142,9 @@ def test_the_external_table_has_no_say_in_the_leader():
     study, _ = evaluated(labels, {"a": log_odds, "b": noise}, external=(labels, {"a": noise, "b": log_odds}))
     assert study.ranking == ["a", "b"]
     assert "There, it is worse than b." in verdict(study)
+
+
+def test_patients_of_one_label_each_get_no_rows_of_their_own():
+    frame = frame_with_signal(400, [1, 1], share=0.5).sort_values("label")
+    frame["patient"] = frame.label * 4 + np.arange(400) % 4
+    assert heldout.compare(frame, "label", classifiers={"nb": BAYES}, group="patient").subgroups.empty

@@ -20,6 +20,11 @@ def count_groups(groups: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(groups)))
 
 
+def are_mostly_mixed(labels: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether half of a few groups or more hold several classes, as sites do and patients often do not."""
+    return bool(np.mean([np.ptp(labels[groups == group]) > 0 for group in np.unique(groups)]) >= 0.5)
+
+
 def trials(layout: Layout, split: Split) -> Iterator[Partition]:
     """A trial per group. Groups that hold one class each are dealt to fewer trials, so that each tests every class."""
     labels, groups = layout.labels, layout.groups
@@ -27,11 +32,10 @@ def trials(layout: Layout, split: Split) -> Iterator[Partition]:
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     if len(members) < 2:
         raise HeldoutError("all rows are in one group, which leaves none to test on. Choose another `group`.")
-    holds = np.array([np.bincount(labels[rows], minlength=labels.max() + 1) > 0 for rows in members])
-    if 2 * np.count_nonzero(holds.sum(axis=1) > 1) >= len(members):
+    if are_mostly_mixed(labels, groups):
         partitions = [Partition(len(labels), rows) for rows in members]
     else:
-        groups_per_class = holds.sum(axis=0)
+        groups_per_class = np.array([count_groups(groups[labels == label]) for label in np.unique(labels)])
         count = int(min(groups_per_class[groups_per_class > 1], default=len(members)))
         partitions = random.folds(layout, count, np.random.default_rng(split.seed))
     if any(np.ptp(labels[partition.train]) == 0 for partition in partitions):
