@@ -1,29 +1,29 @@
 """Run a job's trials on a Dask cluster.
 
-The job travels with this study's own code, pickled by value, so a worker needs no copy of heldout and never
-runs a different one. Its libraries cannot travel, so each worker must have the same versions.
+The job travels with this study's own heldout, so a worker needs no copy and never runs a different one. Other
+libraries cannot travel, so each worker must have the same versions.
 """
 
 import contextlib
 import dataclasses
-import functools
 import hashlib
 import importlib
 import itertools
 import pickle
 import platform
 import sys
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import heldout
 from heldout.base.errors import HeldoutError
 from heldout.models.catalog import import_paths
 from heldout.resampling.job import Job
 from heldout.resampling.runs import Outcome
+from heldout.resampling.shipping import HOME, load_as, pack_library
 from heldout.resampling.splitters import Partition
 
 _CONNECT_SECONDS = 5
@@ -60,31 +60,22 @@ def run_on_cluster(job: Job, trials: Trials, address: str) -> Iterator[Outcome]:
 def _outcomes(client: Any, job: Job, trials: Trials) -> Iterator[Outcome]:
     import cloudpickle
 
-    # Code pickled by value is bytecode, which only the same minor version of Python can run.
+    # A class from a notebook travels as bytecode, which only the same minor version of Python can run.
     for worker, version in client.run(platform.python_version_tuple).items():
         if tuple(version[:2]) != platform.python_version_tuple()[:2]:
             raise HeldoutError(_mismatch(worker, "Python", ".".join(version), platform.python_version()))
-    paths = import_paths(job.classifier)
-    modules = [
-        "numpy",
-        "scipy",
-        "sklearn",
-        *(path.rpartition(".")[0] for path in paths if not path.startswith("heldout.")),
-    ]
-    cloudpickle.register_pickle_by_value(heldout)
-    try:
-        # The memo is a folder on this machine.
-        pickled_job = cloudpickle.dumps(dataclasses.replace(job, memo=None))
-        work = cloudpickle.dumps(functools.partial(_run_trial, pickled_job, {name: _version(name) for name in modules}))
-    finally:
-        cloudpickle.unregister_pickle_by_value(heldout)
-    shipped = client.scatter(work, broadcast=True, hash=False)
+    with tempfile.TemporaryDirectory() as folder:
+        archive = pack_library(Path(folder))
+        client.upload_file(str(archive))
+    package, versions = archive.stem, {name: _version(name) for name in _modules_of(job)}
+    without_memo = dataclasses.replace(job, memo=None)  # which is a folder on this machine
+    shipped = client.scatter(cloudpickle.dumps(without_memo), broadcast=True, hash=False)
 
     # Dask pickles a module's function by name, which the cluster would look up, but a local one by value.
-    def heldout_trial(work: bytes, trial: int, partition: Partition) -> Any:
-        return pickle.loads(work)(trial, partition)
+    def heldout_trial(pickled_job: bytes, pickled_trial: bytes) -> bytes | str:
+        return importlib.import_module(f"{package}.resampling.cluster").run_trial(pickled_job, pickled_trial, versions)
 
-    futures = (client.submit(heldout_trial, shipped, *trial, pure=False) for trial in trials)
+    futures = (client.submit(heldout_trial, shipped, pickle.dumps(trial), pure=False) for trial in trials)
     # A bounded window keeps every worker busy, and few finished trials waiting in memory.
     window = deque(itertools.islice(futures, 3 * max(1, sum(client.nthreads().values()))))
     while window:
@@ -92,25 +83,33 @@ def _outcomes(client: Any, job: Job, trials: Trials) -> Iterator[Outcome]:
         if isinstance(outcome, str):
             raise HeldoutError(outcome)
         window.extend(itertools.islice(futures, 1))
-        yield outcome
+        yield load_as(outcome, package, HOME)
 
 
-def _run_trial(pickled_job: bytes, versions: dict[str, str], trial: int, partition: Partition) -> Outcome | str:
-    """Runs on a worker. Returns the outcome, or the message of an error."""
+def _modules_of(job: Job) -> list[str]:
+    """Those whose versions could change the job's results."""
+    if job.is_quick:
+        return ["numpy", "scipy"]
+    named = (path.rpartition(".")[0] for path in import_paths(job.classifier))
+    return ["numpy", "scipy", "sklearn", *named]
+
+
+def run_trial(pickled_job: bytes, pickled_trial: bytes, versions: dict[str, str]) -> bytes | str:
+    """Runs on a worker, in the shipped package. Returns the pickled outcome, or the message of an error."""
     from distributed import get_worker
     from threadpoolctl import threadpool_limits
 
     for name, ours in versions.items():
         if _version(name) != ours:
             return _mismatch(get_worker().address, name, _version(name), ours)
-    job = pickle.loads(pickled_job)
+    job, trial = (load_as(content, HOME, __name__.partition(".")[0]) for content in (pickled_job, pickled_trial))
     # Some scikit-learn solvers share one random generator per process, so their trials take turns.
     turn = vars(get_worker()).setdefault("heldout_turn", threading.Lock())
     try:
         job.load_libraries()
         threadpool_limits(1)  # for good, or a trial that ends would lift the limit of one in another thread
         with contextlib.nullcontext() if job.built_in else turn:
-            return job.run(trial, partition)
+            return pickle.dumps(job.run(*trial))
     except HeldoutError as error:
         return str(error)
 

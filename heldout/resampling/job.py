@@ -1,6 +1,5 @@
 """One classifier's trials, as a self-contained piece of work that any process can run."""
 
-# Annotations stay text, so that pickling a Job by value does not drag Table along.
 from __future__ import annotations
 
 import functools
@@ -14,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import threadpoolctl
+from threadpoolctl import ThreadpoolController
 
 from heldout.config import Classifier, Params, Score, Split
 from heldout.models.arrays import evenly, take_rows
@@ -57,7 +56,7 @@ class Job:
         memo = memo if shared else None
         return cls(params.classifier(name), Rows.of(seen), external, params.split, params.score, memo, shared)
 
-    @property
+    @functools.cached_property
     def built_in(self) -> bool:
         """Whether only heldout's own models take part."""
         return all(map(built_in_class, with_members(self.classifier)))
@@ -108,7 +107,7 @@ class Job:
                 warnings=warned,
             )
 
-    @property
+    @functools.cached_property
     def _has_odds_ratios(self) -> bool:
         model, steps = self._model(self.classifier)
         return model.is_logistic and steps is not None and "splines" not in steps
@@ -131,7 +130,7 @@ class Job:
     def _contained(self) -> Iterator[list[warnings.WarningMessage]]:
         """Hold libraries to one thread, so that sums run in one order everywhere, and catch others' warnings."""
         self.load_libraries()
-        with _thread_pools().limit(limits=1):
+        with _thread_pools(len(sys.modules)).limit(limits=1):
             if self.built_in:
                 yield []
                 return
@@ -142,13 +141,10 @@ class Job:
                 yield caught
 
 
-def _thread_pools() -> threadpoolctl.ThreadpoolController:
+@functools.lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     """The search for them takes longer than a quick trial, and finds no more until more is imported."""
-    # They are kept on their library, because this module may travel to a cluster and they cannot.
-    found = vars(threadpoolctl).setdefault("heldout_pools", {})
-    if (loaded := len(sys.modules)) not in found:
-        found[loaded] = threadpoolctl.ThreadpoolController()
-    return found[loaded]
+    return ThreadpoolController()
 
 
 def _shared(classifiers: list[Classifier]) -> frozenset[str]:
