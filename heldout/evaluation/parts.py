@@ -49,11 +49,9 @@ class Part:
 def with_sites(table: Table, design: Design) -> Table:
     """Sites that are held out once each are reported as subgroups are, unless the user asked for that already."""
     sites = table.sites
-    if (
-        design != "groups"
-        or not sites
-        or any(np.array_equal(sites.codes, own.codes) for own in table.subgroups.values())
-    ):
+    if design != "groups" or sites is None:
+        return table
+    if any(np.array_equal(sites.codes, own.codes) for own in table.subgroups.values()):
         return table
     # Groups of one class each are people rather than sites, and a row for one would give their label away.
     if not are_mostly_mixed(table.labels, sites.codes):

@@ -61,11 +61,6 @@ class Results:
         return sum(self.test_sizes) / self.trials
 
     @property
-    def commonest(self) -> dict[str, float | None]:
-        """The baseline's figures, without their intervals."""
-        return {name: estimate.value for name, estimate in self.baseline.items()}
-
-    @property
     def ranking(self) -> list[str]:
         """Best first on the study's metric; classifiers that lack it come last."""
         return self.ranking_on(self.metric)

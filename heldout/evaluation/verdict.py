@@ -132,7 +132,8 @@ def _on_the_rows_needed(study: Results, rival: str, pair: Comparison) -> list[st
     needed = f"{_roughly(study.rows * growth)} rows"
     if in_groups:
         needed += f" in {_roughly((study.groups or 0) * growth)} groups"
-    return [f"To settle a gap the size of that to {rival} ({gap:.3f}) would take roughly {needed}."]
+    aim = f"a gap the size of that to {rival}" if room == gap else f"whether it is equivalent to {rival}"
+    return [f"To settle {aim} ({gap:.3f} apart) would take roughly {needed}."]
 
 
 def _roughly(count: float) -> str:
