@@ -53,7 +53,7 @@ def make_shape(rows, features=8, classes=2, codes=0, levels=0):
 
 
 def sparse_fit_seconds(table, rows):
-    """scikit-learn's logistic regression on scaled, one-hot coded columns in a sparse matrix. The fit alone is timed."""
+    """scikit-learn's logistic regression on scaled, one-hot coded columns in a sparse matrix: the fit alone."""
     from scipy import sparse
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import OneHotEncoder, scale

@@ -32,7 +32,7 @@ from heldout.resampling.splitters import Partition
 from heldout.table.inputs import table_for
 from heldout.table.typed import Table
 
-_TRAINING_SAMPLE = 1000  # rows that tell the training accuracy of a model whose predictions take time
+_TRAINING_SAMPLE = 500  # rows that tell the training accuracy of a model whose predictions take time
 # What differs between runs or machines in a library's warning: a time of day, a source file, an address.
 _PASSING_DETAIL = re.compile(r"\[?\d\d:\d\d:\d\d[.\d]*\]? ?|\S*[/\\]\S+:\d+:? ?| at 0x[0-9a-fA-F]+")
 

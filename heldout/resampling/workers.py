@@ -6,6 +6,7 @@ again, and both know classes that were defined in a notebook.
 """
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import pickle
@@ -148,6 +149,7 @@ def _interrupts_ignored() -> Iterator[None]:
 def _serve(work: Work | bytes, pipe: Any, parent: int) -> None:
     """A worker's life: it leaves Ctrl-C to its parent, and ends when the parent does, even if that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # a collection would copy every page that a fork shares with its parent
     # The work gets a new thread, since OpenMP would hang in one whose helper threads were lost in the fork.
     thread = threading.Thread(target=_answer, args=(work, pipe), daemon=True)
     thread.start()
