@@ -18,7 +18,7 @@ test-lowest: .venv/.dev
 	.venv/bin/uv venv --quiet --clear .venv/lowest
 	.venv/bin/uv pip compile pyproject.toml --quiet --extra dask --resolution lowest-direct --output-file .venv/lowest/pins.txt
 	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv/lowest --requirement .venv/lowest/pins.txt --group dev --editable .
-	.venv/lowest/bin/pytest --numprocesses auto --dist worksteal
+	.venv/lowest/bin/pytest --numprocesses auto --dist worksteal -W ignore::DeprecationWarning
 
 lint: .venv/.dev
 	.venv/bin/ruff check
