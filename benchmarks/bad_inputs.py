@@ -1,187 +1,72 @@
 """`python -m benchmarks.bad_inputs [COUNT [FIRST]]`: damaged tables and params must give a result or our own error."""
 
-import bz2
 import contextlib
 import faulthandler
-import gzip
 import io
 import json
 import math
 import random
 import sys
 import tempfile
+import traceback
 import warnings
 from collections import Counter
+from pathlib import Path
 
+import pandas as pd
 import yaml
 
-from heldout.base.errors import HeldoutError
-from heldout.commands.predict import predict
+import heldout
+from benchmarks.bad_tables import bad_file, bad_frame, damage_bytes, odd_frame
+from heldout.commands.predict import predictions_csv
 from heldout.store import paths
 from heldout.store.params import load_params
+from heldout.store.scaffold import fixed_files
+from heldout.validation import validate
 from stages import download, mark_missing, prepare, report, score, split, train
-from tests.studies import default_params, make_frame
+from tests.studies import ROOT, default_params
 
 HANG_SECONDS = 60
-CELLS = [
-    *(
-        "",
-        " ",
-        "NA",
-        "?",
-        "nan",
-        "inf",
-        "-inf",
-        "1e999",
-        "1e99",
-        "-1e99",
-        "1e-320",
-        "0",
-        "-0",
-        "1,5",
-        "1.234.567",
-        "12%",
-    ),
-    *(
-        '"',
-        '"a',
-        'a"b',
-        "=1+1",
-        "<b>",
-        "#",
-        "2020-01-01",
-        "é",
-        "\0",
-        "\n",
-        "\r",
-        "x" * 5000,
-        "9" * 400,
-        "\uff11",
-        "\u0663",
-    ),
-    *("Total", "label", "x1", "yes", "$3", "\\", "\t", ";", "True", "1e", "+", "."),
-]
+LONGEST_MESSAGE = 1200
 VALUES = [
-    *(
-        None,
-        True,
-        False,
-        0,
-        -1,
-        1,
-        2,
-        3,
-        9,
-        0.5,
-        0.001,
-        0.999,
-        1e-30,
-        1e30,
-        10**30,
-        math.nan,
-        math.inf,
-        "",
-        " ",
-        "auto",
-    ),
-    *(
-        "x1",
-        "x2",
-        "label",
-        "kernel",
-        "brier",
-        "roc_auc",
-        "raw",
-        "tab",
-        "space",
-        ",",
-        "²",
-        "os.system",
-        "a.b",
-        "builtin:x",
-    ),
-    *(
-        "sklearn.svm.SVR",
-        "../x",
-        "data/input",
-        "data/input/\0",
-        [],
-        {},
-        [[]],
-        [0],
-        [1],
-        ["x1"],
-        [1, 2, 3],
-        [None],
-        ["splines"],
-    ),
-    *(["scale"], {"C": []}, {"C": [1, 100]}, {"density": ["kernel", "x"]}, {1: 2}, {"<<": 1}),
-]
+    None, True, False, 0, -1, 1, 2, 3, 9, 0.5, 0.001, 0.999, 1e-30, 1e30, 10**30, math.nan, math.inf, "", " ", "auto",
+    "x1", "x2", "label", "when", "site", "kernel", "brier", "roc_auc", "raw", "tab", "space", ",", "²", "os.system",
+    "a.b", "builtin:x", "sklearn.svm.SVR", "../x", "data/input", "data/input/\0", "data/input/table", "utf-16", "idna",
+    "cp1252", [], {}, [[]], [0], [1], ["x1"], ["when"], ["site", "x1"], [1, 2, 3], [None], [0.01, 0.5], ["splines"],
+    ["scale"], {"C": []}, {"C": [1, 100]}, {"density": ["kernel", "x"]}, {1: 2}, {"<<": 1}, {"model": "naive_bayes"},
+]  # fmt: skip
 KEYS = {
-    "table": ["positive", "drop", "keep", "categorical", "group", "missing_markers", "header", "separator", "sheet"],
-    "classifier": ["input", "preprocess", "tune", "tune_metric", "folds", "C", "density", "settings", "random_state"],
-}
+    "table": [
+        "positive", "drop", "keep", "categorical", "numeric", "group", "time", "external", "independent",
+        "missing_markers", "header", "separator", "encoding", "sheet", "zero_is_missing",
+    ],
+    "classifier": [
+        "input", "preprocess", "tune", "tune_metric", "folds", "without", "C", "density", "of", "settings",
+        "random_state",
+    ],
+}  # fmt: skip
 PEERS = ["tree.DecisionTreeClassifier", "neighbors.KNeighborsClassifier", "svm.SVC", "naive_bayes.GaussianNB"]
+METRICS = ["accuracy", "balanced_accuracy", "roc_auc", "brier", "log_loss", "average_precision"]
+TABLE, EXTERNAL = paths.INPUT / "table", paths.INPUT / "external"
 
 
-def bad_table(rng):
-    shape = {"features": rng.choice([1, 2, 3, 3, 30]), "classes": rng.choice([2, 2, 2, 3, 7])}
-    shape |= rng.choice([{}, {}, {"gaps": 0.3}, {"gaps": 0.95}, {"levels": 3}])
-    frame = make_frame(rng.choice([1, 3, 7, 12, 40, 40, 40, 100]), **shape, seed=rng.randrange(1000))
-    if rng.random() < 0.3:
-        frame["x1"] = rng.choice(
-            [0, 1e99, frame.label, frame.index * 1e-200, frame.index // 5, frame.label * 1e60, "a"]
-        )
-    form = rng.choice(["text"] * 8 + ["parquet", "xlsx", "arff"])
-    out = io.BytesIO()
-    if form == "parquet":
-        frame.to_parquet(out)
-    elif form == "xlsx":
-        frame.to_excel(out, index=False)
-    else:
-        rows = [list(frame.columns), *frame.astype(str).fillna("").to_numpy().tolist()]
-        for _ in range(rng.choice([0, 0, 1, 1, 3])):
-            damage_rows(rows, rng)
-        separator = "," if form == "arff" else rng.choice(",,,;\t |")
-        lines = [separator.join(row) for row in rows]
-        if form == "arff":
-            lines[:1] = ["@relation r", *(f"@attribute {name} numeric" for name in frame.columns), "@data"]
-        out.write(rng.choice(["\n", "\n", "\r\n", "\r"]).join(lines).encode(rng.choice(["utf-8"] * 9 + ["utf-16"])))
-    data = rng.choice([bytes] * 8 + [gzip.compress, bz2.compress])(out.getvalue())
-    return damage_bytes(data, rng) if rng.random() < 0.15 else data
-
-
-def damage_rows(rows, rng):
-    row = rng.choice([rows[0], rows[-1], rng.choice(rows), rng.choice(rows)])
-    column, cell = rng.randrange(len(row)), rng.choice(CELLS)
-    kind = rng.randrange(7)
-    if kind < 3:
-        row[column] = cell
-    elif kind == 3:
-        row[column:] = [cell] * rng.choice([1, 2, 40])
-    elif kind == 4:
-        rows.insert(rng.choice([0, rng.randrange(len(rows))]), rng.choice([[cell], list(row), [cell] * len(row)]))
-    elif kind == 5:
-        for other in rows[1 :: rng.choice([1, 2])]:
-            other[min(column, len(other) - 1)] = cell
-    elif len(rows) > 1:
-        del rows[0]
-
-
-def damage_bytes(data, rng):
-    place = rng.randrange(len(data) + 1)
-    noise = rng.randbytes(rng.choice([1, 8]))
-    return rng.choice([data[:place], data[place:], data[:place] + noise + data[place + len(noise) :]])
-
-
-def bad_params(rng):
+def bad_params(rng, columns):
+    """Mostly sound, so that most cases get past the checks of params."""
     params = default_params()
-    table = {"source": "data/input/table", "label": rng.choice(["label"] * 12 + [2, 4]), "zero_is_missing": []}
+    table = {"source": TABLE.as_posix(), "label": rng.choice(["label"] * 20 + [2, 4])}
+    sound = {"time": "when", "group": "site", "keep": ["when"], "drop": ["site"]} if "when" in columns else {}
+    sound |= {"external": EXTERNAL.as_posix(), "zero_is_missing": ["x1"], "independent": True}
+    table |= {key: value for key, value in sound.items() if rng.random() < 0.2}
     choices = params["classifiers"] | {"peer": {"model": f"sklearn.{rng.choice(PEERS)}"}}
     classifiers = {name: choices[name] for name in rng.sample(list(choices), rng.choice([1, 2, 3]))}
+    if rng.random() < 0.05:
+        classifiers["stack"] = {"model": "stack"}
     params |= {"dataset": "table", "datasets": {"table": table}, "classifiers": classifiers}
     params["split"] |= {"trials": rng.choice([1, 2, 3]), "stratify": rng.random() < 0.7}
-    params["score"]["metric"] = rng.choice(["accuracy", "balanced_accuracy", "roc_auc", "brier"])
+    params["split"]["learning_curve"] = rng.choice([[]] * 6 + [[0.1, 0.5]])
+    params["score"]["metric"] = rng.choice(METRICS)
+    params["score"]["subgroups"] = [name for name in ("x1", "when", "site") if name in columns and rng.random() < 0.2]
+
     sections = [(params, []), (params["split"], []), (params["score"], []), (classifiers, ["a b", 1, "a.b"])]
     sections += [(table, KEYS["table"])] * 4 + [(entry, KEYS["classifier"]) for entry in classifiers.values()]
     for _ in range(rng.choice([0, 0, 0, 0, 1, 1, 2])):
@@ -190,39 +75,66 @@ def bad_params(rng):
         section[key] = rng.choice(VALUES)
         if rng.random() < 0.1:
             del section[key]
+    return params
+
+
+def run_stages(rng, frame, external, params):
+    for path, content in (fixed_files() | {paths.PINS: b""}).items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     text = yaml.safe_dump(params, sort_keys=False).encode()
-    return damage_bytes(text, rng) if rng.random() < 0.05 else text
-
-
-def run_stages(with_report):
+    paths.PARAMS.write_bytes(damage_bytes(text, rng) if rng.random() < 0.05 else text)
+    paths.INPUT.mkdir(parents=True, exist_ok=True)
+    TABLE.write_bytes(bad_file(frame, rng))
+    EXTERNAL.write_bytes(bad_file(external, rng))
     params = load_params()
+    validate(params)
     for stage in (download, prepare, mark_missing, split):
         stage.main(params)
     for name in params.classifiers:
         train.main(params, name)
     score.main(params)
-    for path in paths.METRICS.iterdir():
+    for path in paths.METRICS.glob("*.json"):
         figures = json.loads(path.read_text()).values()
-        assert all(value is None or 0 <= value <= 1 for value in figures), path.read_text()
-    if with_report:
-        report.main(params)
-    predict(next(iter(params.classifiers)), paths.INPUT / "table")
+        assert all(value is None or math.isfinite(value) for value in figures), path.read_text()
+    report.main(params)
+    predictions_csv(next(iter(params.classifiers)), EXTERNAL)
 
 
-def try_case(seed, with_report=True):
-    """Run one case through the stages' own code, and say how it ended. Any other ending raises."""
+def run_compare(rng, frame, external, params, keys):
+    frame, external = (odd_frame(own, rng) if rng.random() < 0.5 else own for own in (frame, external))
+    keys = {key: value for key, value in keys.items() if key != "source"}
+    keys |= {"external": external} if keys.get("external") == EXTERNAL.as_posix() else {}
+    sections = {name: params[name] for name in ("classifiers", "split", "score") if name in params}
+    study = heldout.compare(frame, **{"label": "label"} | keys, **sections)
+    for name in ("leaderboard", "comparisons", "trials", "predictions", "external", "subgroups", "thresholds"):
+        assert isinstance(getattr(study, name), pd.DataFrame)
+    assert study.verdict
+    study.report(Path("report.html"))
+    study.predictor().predict(external)
+
+
+def try_case(seed):
+    """Run one case through the stages' own code or `compare`, and say how it ended. Any other ending raises."""
     rng = random.Random(seed)
+    frame = bad_frame(rng)
+    cut = max(1, len(frame) * 3 // 4)
+    frame, external = frame[:cut], rng.choice([frame[cut - 1 :]] + [frame[cut:]] * 5 * (cut > 1) + [bad_frame(rng)])
+    params = bad_params(rng, frame.columns)
+    datasets = params.get("datasets")
+    keys = datasets.get("table") if isinstance(datasets, dict) else None
     silent = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), warnings.catch_warnings():
-        paths.INPUT.mkdir(parents=True)
-        (paths.INPUT / "table").write_bytes(bad_table(rng))
-        paths.PARAMS.write_bytes(bad_params(rng))
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", "These predictions are in doubt")
         try:
             with contextlib.redirect_stdout(silent), contextlib.redirect_stderr(silent):
-                run_stages(with_report)
-        except HeldoutError as error:
-            if len(str(error)) > 1000:
+                if keys and rng.random() < 0.4:
+                    run_compare(rng, frame, external.reset_index(drop=True), params, keys)
+                else:
+                    run_stages(rng, frame, external, params)
+        except heldout.HeldoutError as error:
+            if len(str(error)) > LONGEST_MESSAGE:
                 raise AssertionError(f"a long message: {error}") from None
             return "error"
     return "result"
@@ -231,12 +143,18 @@ def try_case(seed, with_report=True):
 if __name__ == "__main__":
     count, first = (int(word) for word in [*sys.argv[1:], *["2000", "0"][len(sys.argv) - 1 :]])
     endings = Counter()
+    faulthandler.enable()
     for seed in range(first, first + count):
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         try:
             endings[try_case(seed)] += 1
         except Exception as error:
             endings["fault"] += 1
-            print(f"case {seed}: {error!r:.300}", flush=True)
+            place = [
+                step
+                for step in traceback.extract_tb(error.__traceback__)
+                if step.filename.startswith(str(ROOT)) and ".venv" not in step.filename
+            ]
+            print(f"case {seed}, {Path(place[-1].filename).name}:{place[-1].lineno}: {error!r:.200}", flush=True)
     print(dict(endings))
     sys.exit(bool(endings["fault"]))

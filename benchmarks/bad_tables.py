@@ -26,7 +26,7 @@ def bad_frame(rng):
     """With a few columns besides the features, for `group`, `time` and `subgroups` to name."""
     shape = {"features": rng.choice([1, 2, 3, 3, 5, 30]), "classes": rng.choice([2, 2, 2, 3, 7])}
     shape |= rng.choice([{}, {}, {"gaps": 0.3}, {"gaps": 0.95}, {"levels": 3}])
-    frame = make_frame(rng.choice([1, 3, 7, 12, 40, 40, 100, 100, 300]), **shape, seed=rng.randrange(1000))
+    frame = make_frame(rng.choice([1, 3, 7, 12, 20, *[40, 100, 300] * 3]), **shape, seed=rng.randrange(1000))
     if rng.random() < 0.2:
         frame = rng.choice([frame.sort_values("label"), frame.loc[frame.index.repeat(3)]]).reset_index(drop=True)
     rows = frame.index
@@ -47,7 +47,9 @@ def odd_frame(frame, rng):
         lambda: frame.astype({column: rng.choice(["category", object, "string"])}),
         lambda: frame.assign(**{column: frame[column].astype(object).mask(frame.index % 9 == 0, rng.choice(CELLS))}),
         lambda: frame.assign(**{column: [rng.choice([[1], {}, b"\xff", None, 10**400, 1j, pd.NaT])] * rows}),
-        lambda: frame.assign(odd=frame.label.astype(rng.choice([bool, "Int8", "float16", "m8[s]", "Sparse[int]", complex]))),
+        lambda: frame.assign(
+            odd=frame.label.astype(rng.choice([bool, "Int8", "float16", "m8[s]", "Sparse[int]", complex]))
+        ),
         lambda: frame.assign(odd=rng.choice([pd.cut(frame.index, 2), pd.period_range("2020", periods=rows, freq="M")])),
         lambda: frame.set_index(column, drop=rng.random() < 0.5),
         lambda: frame.rename(columns={"x1": rng.choice(["x2", "label", 0, None, ("a", "b"), ""])}),

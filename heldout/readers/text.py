@@ -1,28 +1,28 @@
 """From a text file's bytes to its text."""
 
-import charset_normalizer
+import chardet
 
 from heldout.base.errors import HeldoutError
 from heldout.readers.cells import Hints
 
 # Among more code pages, a table's few accented letters are too little to choose by: most Western files go wrong.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def decode(data: bytes, hints: Hints) -> tuple[str, list[str]]:
     """The text, and a note on its encoding where that could be mistaken."""
-    if hints.encoding:
-        try:
-            return data.decode(hints.encoding).removeprefix("\ufeff"), []
-        except (LookupError, ValueError) as error:
-            raise HeldoutError(
-                f"{hints.source} could not be read as {hints.encoding} ({error}). Correct `encoding`, or remove it."
-            ) from None
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
+    encoding = (
+        hints.encoding
+        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    )
+    if encoding is None:
+        raise HeldoutError(f"{hints.source} is not a table that heldout reads. Save it as CSV UTF-8, xlsx or Parquet.")
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, ValueError) as error:
         raise HeldoutError(
-            f"{hints.source} is not text in UTF-8, UTF-16 or cp1252, nor another format that heldout reads. "
-            "Name its encoding, as in `encoding: shift_jis`, or save it as CSV UTF-8 or xlsx."
-        )
-    note = f"Read the text as {match.encoding}. If its letters look wrong, set `encoding`."
-    return str(match), [] if match.encoding.startswith("utf") else [note]
+            f"{hints.source} could not be read as {encoding} ({error}). "
+            "Name its `encoding`, such as cp1250 or shift_jis, or save it as CSV UTF-8 or xlsx."
+        ) from None
+    is_guess = encoding == "cp1252" and not hints.encoding
+    return text, [f"Read the text as {encoding}. If its letters look wrong, set `encoding`."] * is_guess

@@ -32,10 +32,16 @@ def read_subgroups(places: Sequence[Place], *, is_code: bool, zero_is_missing: b
         own = reader.read(j)
     except HeldoutError:  # a dropped column may mix numbers and words
         own = None
-    if own is None or len(np.unique(own)) <= _FEW_NUMBERS:
+    if own is None or not _can_be_banded(own):
         return _by_level(places, ("0",) if zero_is_missing else ())
     columns = [own, *(other.require(k) for other, k in places[1:])]
     return _by_band([np.where(column == 0, np.nan, column) if zero_is_missing else column for column in columns])
+
+
+def _can_be_banded(numbers: np.ndarray) -> bool:
+    """Whether there are many different numbers, and enough rows besides the commonest for a cut to rest on."""
+    counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)[1]
+    return len(counts) > _FEW_NUMBERS and bool(counts.sum() - counts.max() >= FEWEST_ROWS)
 
 
 def _by_level(places: Sequence[Place], more_markers: tuple[str, ...] = ()) -> list[Subgroups]:
@@ -64,15 +70,25 @@ def _by_band(columns: Sequence[np.ndarray], dated: bool = False) -> list[Subgrou
     quartiles = np.quantile(filled, np.arange(1, _BANDS) / _BANDS, method="higher")
     # Where most rows have the lowest value, they are a band, and the rest another.
     quartiles = np.maximum(quartiles, np.min(filled, where=filled > filled.min(), initial=filled.max()))
-    spread = np.ptp(quartiles) or filled.std() or 1.0
-    step = 1.0 if dated else 10 ** np.floor(np.log10(max(spread / 4, 1e-300)))
-    cuts = np.unique([float(f"{cut:.12g}") for cut in np.ceil(quartiles / step - 1e-9) * step])
+    cuts = np.unique(_round_days(quartiles) if dated else _round_numbers(quartiles))
     edges = [date_text(cut) if dated else roughly(cut, 10) for cut in cuts]
     below = "before" if dated else "under"
     names = [f"{below} {edges[0]}", *(f"{low} to {below} {high}" for low, high in itertools.pairwise(edges))]
     names += [f"{edges[-1]} or {'later' if dated else 'more'}", MISSING]
     codes = [np.where(np.isnan(column), len(cuts) + 1, cuts.searchsorted(column, side="right")) for column in columns]
     return _occupied(names, codes)
+
+
+def _round_numbers(cuts: np.ndarray) -> list[float]:
+    spread = np.ptp(cuts) or abs(cuts[0]) or 1.0
+    step = 10 ** np.floor(np.log10(max(spread / 4, 1e-300)))
+    return [float(f"{cut:.12g}") for cut in np.ceil(cuts / step - 1e-9) * step]
+
+
+def _round_days(cuts: np.ndarray) -> np.ndarray:
+    """The first of each one's month, unless they lie too close for that."""
+    days = np.floor(cuts).astype(np.int64).astype("datetime64[D]")
+    return (days.astype("datetime64[M]").astype("datetime64[D]") if np.ptp(cuts) > 120 else days).astype(float)
 
 
 def _occupied(names: list[str], codes: Sequence[np.ndarray]) -> list[Subgroups]:

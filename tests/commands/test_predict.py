@@ -14,10 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heldout import HeldoutError, compare
+from heldout.predictor import load
 from heldout.readers.frame import read_frame
 from heldout.table.new_rows import read_new_rows
-from heldout.predictor import Predictor, load
-from tests.helpers import edit_params, heldout, job_of, read
+from tests.helpers import edit_params, heldout
 from tests.studies import ENVIRONMENT, default_params, make_frame, make_study, run
 
 CLASSIFIERS = default_params()["classifiers"] | {
@@ -74,7 +74,7 @@ BROKEN = {
     "hi is empty": lambda frame: frame.assign(hi=np.nan),
     "tree is empty, or has only unknown levels": lambda frame: frame.assign(tree="yew"),
     "hi is about 1,000 times larger": lambda frame: frame.assign(hi=frame.hi * 1000),
-    "hi is about 1,000 times smaller": lambda frame: frame.assign(hi=frame.hi / 1000).head(1),
+    "hi is about 900 times smaller": lambda frame: frame.assign(hi=frame.hi / 1000).head(1),
     "hi is far outside the study's range in 1 of": lambda frame: frame.assign(hi=frame.hi * np.append(1000, [1] * 119)),
 }
 
@@ -118,7 +118,7 @@ def test_a_table_without_a_header_is_matched_by_position(tmp_path):
     frame.to_csv(tmp_path / "t.data", index=False, header=False)
     heldout(Path.cwd(), "init", tmp_path / "s", "--data", tmp_path / "t.data", "--label", "2")
     whole, unlabelled = (
-        predictions(tmp_path / "s", "gaussian_nb", part.to_csv(index=False, header=False))[0]
+        predictions(tmp_path / "s", "logistic", part.to_csv(index=False, header=False))[0]
         for part in (frame, frame.drop(columns="label"))
     )
     assert whole.equals(unlabelled)

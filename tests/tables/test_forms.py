@@ -182,7 +182,7 @@ def test_the_first_sheet_is_read_and_named_whichever_is_active():
         ("", "is empty"),
         ("a,b,label\n", "has no rows of data"),
         ("<!DOCTYPE html><html><body>Sign in</body></html>", "is a web page"),
-        (bytes(range(256)), "Name its encoding"),
+        (bytes(range(256)), "is not a table that heldout reads"),
         ('[{"a": 1, "label": "no"}', "could not be read as JSON"),
         ("[[1, 2], [3, 4]]", "is JSON, but no table"),
         (FORMS["Stata"](clinic())[:-200], "could not be read as a Stata file"),
