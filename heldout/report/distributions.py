@@ -47,7 +47,8 @@ def _edges(values: np.ndarray) -> np.ndarray | None:
     power = 10.0 ** math.floor(math.log10((high - low) / _BINS))
     step = next(multiple * power for multiple in (1, 2, 5, 10, 20) if (high - low) / (multiple * power) <= _BINS)
     if step <= 1 and np.array_equal(values, values.round()):
-        return np.arange(low - 0.5, high + 1)
+        # A yes or no has no shape to show, and the table of participants counts it.
+        return np.arange(low - 0.5, high + 1) if high - low > 1 else None
     return step * np.arange(math.floor(low / step), math.floor(high / step) + 2)
 
 

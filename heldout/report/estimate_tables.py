@@ -89,5 +89,5 @@ def per_class(results: Results, name: str) -> EstimateTable | None:
 
 
 def importance(result: Result) -> EstimateTable | None:
-    rows = [(feature, {"fall": own}) for feature, own in result.importance.items()][:_MOST_FEATURES]
-    return _table("Column", ["fall"], rows) if rows else None
+    rows = [(feature, {"importance": own}) for feature, own in result.importance.items()][:_MOST_FEATURES]
+    return _table("Column", ["importance"], rows) if rows else None

@@ -7,7 +7,6 @@ from heldout.evaluation.results import Result, Spread
 from heldout.report.wording import figure
 from heldout.resampling.runs import Record
 
-_COLUMNS = 3  # that fit on a phone beside the rows' names
 _MOST_ROWS = 40
 _MOST_QUANTITIES = 16
 
@@ -21,13 +20,14 @@ class TextTable:
 
 def _narrow(caption: str, header: list[str], rows: list[list[str]]) -> list[TextTable]:
     """A wide table as several narrow ones, so that none is cut off on a phone or on paper."""
+    width = 3 if len(header) % 3 == 1 else 4  # a figure stays beside the two ends of its interval
     return [
         TextTable(
             caption if start == 1 else "",
-            header[:1] + header[start : start + _COLUMNS],
-            [row[:1] + row[start : start + _COLUMNS] for row in rows],
+            header[:1] + header[start : start + width],
+            [row[:1] + row[start : start + width] for row in rows],
         )
-        for start in range(1, len(header), _COLUMNS)
+        for start in range(1, len(header), width)
     ]
 
 

@@ -18,7 +18,7 @@ _MOST_TURNS = 10  # so that 20 trials measure each column at least twice
 def importance(trial: Trial) -> Measured:
     """The fall in ROC AUC, or in accuracy for a model that gives only labels. Empty if the table is too wide."""
     test, features = trial.test, trial.test.schema.features
-    budget = min(int(np.clip(2 * len(trial.train.labels), *_PREDICTED_ROWS)), _PREDICTED_CELLS // len(features))
+    budget = min(int(np.clip(len(trial.train.labels), *_PREDICTED_ROWS)), _PREDICTED_CELLS // len(features))
     rng = np.random.default_rng([trial.split.seed, trial.number, 2])  # the same shuffles for every classifier
     rows = _sample(test.labels, int(np.clip(budget // len(features), *_SAMPLED_ROWS)), rng)
     turns = -(-len(features) // max(1, budget // len(rows)))
