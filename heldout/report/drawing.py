@@ -49,7 +49,7 @@ class Line:
                 left, is_drawn, piece = next(lengths), not is_drawn, [cut]
             left -= distance
             piece.append(end)
-        if is_drawn:
+        if is_drawn and piece:
             yield piece
 
 
