@@ -14,9 +14,10 @@ from heldout.models.ensemble import FoldEnsemble, Part
 _RIDGE = 3.0  # on the leaves' values
 _LONGEST_STEP = 4.0
 _PATIENCE = 15  # rounds without a lower loss on the held rows
-_SEARCHED_ROWS = 6000  # that choose a tree's questions; all rows decide its leaves
+_SEARCHED_ROWS = 15_000  # that choose a tree's questions; all rows decide its leaves
 _SEARCHED_COLUMNS = 12  # per level
 _SMALL_ROWS = 2000
+_WORK = 300_000_000  # rows times classes times trees
 
 
 @stored_as("symmetric_trees")
@@ -55,16 +56,18 @@ class BoostingModel(FoldEnsemble):
     def train(self, parts: list[Part], n_classes: int, rng: np.random.Generator) -> list[Trees]:
         is_small = len(parts[-1].y) < _SMALL_ROWS
         depth = (4 if is_small else 6) if self.depth == "auto" else self.depth
-        rate = (0.15 if is_small else 0.25) if self.learning_rate == "auto" else min(self.learning_rate, 1)
-        growers = [_Grower(part, n_classes, bins=32 if is_small else 64) for part in parts]
+        rate = (0.15 if is_small else 0.2) if self.learning_rate == "auto" else min(self.learning_rate, 1)
+        bins = 32 if is_small else int(np.clip(len(parts[-1].y) // 100, 64, 200))
+        growers = [_Grower(part, n_classes, bins) for part in parts]
         held_y = np.concatenate([part.held_y for part in parts])
+        affordable = max(250, min(_WORK // (len(parts[-1].y) * n_classes), 1200) // len(parts))
         lowest, best = np.inf, 1
-        for count in range(1, 1 + (200 if self.trees == "auto" else self.trees)):
+        for count in range(1, 1 + (affordable if self.trees == "auto" else self.trees)):
             held_scores = np.hstack([grower.add_tree(depth, rate, rng) for grower in growers])
             loss = log_loss(_by_class(held_scores.T), held_y)
             if loss < lowest:
                 lowest, best = loss, count
-            elif count - best >= _PATIENCE:
+            elif count - best >= max(_PATIENCE, best // 10):
                 break
         return [grower.first(best) for grower in growers]
 
@@ -82,6 +85,7 @@ class _Grower:
         self.start = np.diff(log_shares) if n_classes == 2 else log_shares
         self.truth = np.ascontiguousarray(indicators(part.y, n_classes).T[-len(self.start) :])
         self.scores = np.repeat(self.start.astype(np.float32)[:, None], self.binned.shape[1], axis=1)
+        self.uses = np.zeros(len(self.binned))
         self.grown: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def add_tree(self, depth: int, rate: float, rng: np.random.Generator) -> np.ndarray:
@@ -100,6 +104,7 @@ class _Grower:
         )
         values = (rate * (pull / (weight + _RIDGE)).clip(-_LONGEST_STEP, _LONGEST_STEP)).astype(np.float32)
         self.scores += values.take(places, axis=1)
+        np.add.at(self.uses, columns, 1)
         self.grown.append((np.array(columns), self.edges[columns, cuts], values.T))
         return self.scores[:, self.rows :]
 
@@ -117,9 +122,11 @@ class _Grower:
         width = min(len(binned), max(3, min(len(binned) // 2, _SEARCHED_COLUMNS)))
         pulls, weights = np.tile(half @ residuals * emphasis, width), np.tile(share * (1 - share) * emphasis, width)
         offsets, leaf = np.arange(width)[:, None] * self.bins, np.zeros(p.shape[1], dtype=np.intp)
+        # Of many columns, those that were of use before are tried more often.
+        chances = 1 + max(0, len(binned) - 2 * width) * self.uses / (self.uses.sum() + 50)
         columns, cuts = [], []
         for level in range(depth):
-            tried = rng.permutation(len(binned))[:width]
+            tried = (rng.exponential(size=len(binned)) / chances).argsort()[:width]
             cells = (binned[tried] + offsets + leaf * (width * self.bins)).ravel()
             pull, weight = (
                 np.bincount(cells, terms, 2**level * width * self.bins).reshape(-1, width, self.bins).cumsum(axis=2)

@@ -11,7 +11,7 @@ from heldout.models.base import auto_or_count
 from heldout.models.ensemble import FoldEnsemble, Part
 
 _SHRINKAGES = (0, 4, 16, 64)  # in rows
-_FOLD_TREES = 100  # in all folds together
+_FOLD_TREES = 150  # in all folds together
 _TREE_ROWS = 6000
 _TREE_CELLS = 200_000  # a tree's leaves times the classes
 _STEPS_BETWEEN_CHECKS = 4
@@ -82,7 +82,8 @@ class ForestModel(FoldEnsemble):
             leaves, truth = trees.leaves(part.held_X), indicators(part.held_y, n_classes)
             for i, shrinkage in enumerate(_SHRINKAGES):
                 errors[i] += _squared_error(_shrunk(trees, sizes, shrinkage), leaves, truth)
-        grown.append(_grow(everything, n_classes, 100 if self.trees == "auto" else self.trees, rng))
+        count = (150 if len(everything.y) <= _TREE_ROWS else 100) if self.trees == "auto" else self.trees
+        grown.append(_grow(everything, n_classes, count, rng))
         for trees, sizes in grown:
             trees.shares = _shrunk(trees, sizes, _SHRINKAGES[errors.argmin()])
         return [trees for trees, _ in grown]

@@ -47,7 +47,7 @@ class NeuralNetModel(FoldEnsemble):
 
     def train(self, parts: list[Part], n_classes: int, rng: np.random.Generator) -> list[Layers]:
         is_small = len(parts[-1].y) < _SMALL_ROWS
-        steps = (800 if is_small else 2000) if self.steps == "auto" else self.steps
+        steps = (800 if is_small else 6000 // len(parts)) if self.steps == "auto" else self.steps
         nets = _Nets(parts, n_classes, 64 if self.units == "auto" else self.units, rng)
         checked = [evenly(len(part.held_y), _CHECKED_ROWS) for part in parts]
         held_y = np.concatenate([part.held_y[rows] for part, rows in zip(parts, checked, strict=True)])

@@ -13,7 +13,7 @@ from heldout.models.calibration import Calibration
 from heldout.models.ensemble import held_labels
 
 DEFAULT_MEMBERS = ("logistic", "boosting", "forest", "neural_net", "kernel_ridge")
-_PRIOR_ROWS = 0.3  # credited to every member, which keeps the weights steady on few rows
+_PRIOR_ROWS = 0.5  # credited to every member, which keeps the weights steady on few rows
 _LEAST_WEIGHT = 0.01  # that is worth a member's time
 _STEPS = 200
 
