@@ -1,17 +1,16 @@
 """What `heldout.compare` returns."""
 
-import html
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout.base.text import aligned
 from heldout.config import Params
 from heldout.evaluation.results import Results
 from heldout.evaluation.tables import result_tables
-from heldout.evaluation.verdict import leaderboard, verdict
+from heldout.evaluation.verdict import verdict
+from heldout.report.summary import summary, summary_html
 from heldout.resampling.runs import Run
 from heldout.resampling.splitters import Partition
 from heldout.table.card import Card
@@ -127,15 +126,10 @@ class Study:
         write_bytes(Path(path), report.page().encode())
 
     def __repr__(self) -> str:
-        return "\n\n".join(filter(None, ["\n".join(self.findings), aligned(leaderboard(self._results)), self.verdict]))
+        return summary(self._results, self.findings)
 
     def _repr_html_(self) -> str:
-        # The class keeps a notebook from reading the dollar signs in a column's name as mathematics.
-        header, *rows = [[html.escape(cell) for cell in row] for row in leaderboard(self._results)]
-        lines = [f"<p>{html.escape(sentence)}</p>" for sentence in [*verdict(self._results), *self.findings]]
-        lines += ["<table>", "<tr>" + "".join(f"<th>{cell}</th>" for cell in header) + "</tr>"]
-        lines += ["<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows]
-        return "\n".join(['<div class="tex2jax_ignore mathjax_ignore">', *lines, "</table></div>"])
+        return summary_html(self._results, self.findings)
 
     def _frame(self, name: str) -> "DataFrame":
         import pandas as pd

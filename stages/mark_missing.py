@@ -1,7 +1,5 @@
 """Turn the listed columns' zeros into missing values, and count them."""
 
-import numpy as np
-
 from heldout.commands.stage import run
 from heldout.config import Params
 from heldout.store import paths
@@ -14,7 +12,7 @@ def main(params: Params) -> None:
     marked = mark_missing(table, params.data, params.data_key)
     save_table(marked, paths.MARKED)
     columns = zip(marked.schema.features, table.values.T, strict=True)
-    counts = [f"{f.name} {np.count_nonzero(values == 0):,}" for f, values in columns if f.zero_is_missing]
+    counts = [f"{f.name} {(values == 0).sum():,}" for f, values in columns if f.zero_is_missing]
     print(f"Zeros marked as missing: {', '.join(counts) or 'none'}.")
 
 

@@ -1,11 +1,10 @@
 """Turn the held-out predictions into metrics, curves, comparisons and a verdict."""
 
-from heldout.base.text import aligned
 from heldout.commands.stage import run
 from heldout.config import Params
 from heldout.evaluation.pairing import pairing_of
 from heldout.evaluation.results import evaluate
-from heldout.evaluation.verdict import leaderboard, verdict
+from heldout.report.summary import summary
 from heldout.store.fingerprint import write_fingerprint
 from heldout.store.metrics_folder import clear_old_metrics
 from heldout.store.results import write_results
@@ -24,7 +23,7 @@ def main(params: Params) -> None:
     write_results(results)
     write_fingerprint(params, results.ranking[0], pairing_of(table, splits, results))
     lock_watched()
-    print(*load_card().findings, f"\n{aligned(leaderboard(results))}\n", *verdict(results), sep="\n")
+    print(summary(results, load_card().findings))
 
 
 if __name__ == "__main__":

@@ -51,6 +51,3 @@ def exit_on_error() -> Iterator[None]:
         sys.exit(f"error: {place}{error.strerror or error}. Put that right and run the command again.")
     except MemoryError:
         sys.exit("error: out of memory. Use fewer rows or columns, or fewer cores (LOKY_MAX_CPU_COUNT=1).")
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        sys.exit(130)

@@ -1,5 +1,6 @@
 """`heldout run`: `dvc repro` in this environment, after mending what a kill tore."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -28,7 +29,27 @@ def run(targets: list[str]) -> None:
     environment = os.environ | {"PATH": os.pathsep.join(folders), "DVC_NO_ANALYTICS": "1"}
     command = [sys.executable, "-m", "dvc", "repro", *targets]
     sys.stdout.flush()
-    with subprocess.Popen(command, env=environment) as process:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches DVC too, which ends its stage and then itself
-        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-    sys.exit(process.returncode)
+    # DVC and its stages inherit this, so that Ctrl-C cannot catch one of them starting and print a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    process = subprocess.Popen(command, env=environment)
+    try:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
+        sys.exit(process.wait())
+    except KeyboardInterrupt:
+        _end(process)
+        mend()
+        raise
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """End DVC with its stage and workers, as a kill would; every stage is written to survive that."""
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        dvc = psutil.Process(process.pid)
+        dvc.suspend()  # so that it starts no further stage meanwhile
+        for member in [*dvc.children(recursive=True), dvc]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.kill()
+    process.wait()

@@ -29,7 +29,7 @@ CODE = {
     "mark_missing": _READING,
     "split": _FITTING,
     "train": _FITTING,
-    "score": _FITTING,
+    "score": (*_FITTING, "report/__init__.py", "report/summary.py"),
     "report": (*_FITTING, "report/"),
 }
 NUMERICAL = ("numpy", "scipy", "scikit-learn")

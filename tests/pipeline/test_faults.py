@@ -12,6 +12,13 @@ from tests.helpers import edit_params, wait_for
 from tests.studies import outputs, run
 
 
+def is_over(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_a_run_after_a_kill_gives_the_undisturbed_bytes(tmp_path):
     lines = list(survive_kills(tmp_path, count=2, classifiers=["gaussian_nb"], trials=5))
     assert [line.endswith("the rerun is identical") for line in lines] == [True, True]
@@ -47,12 +54,23 @@ def test_no_worker_outlives_its_stage(study, signs, start, how):
         os.kill(stage.pid if how == "kill the stage" else worker, signal.SIGKILL)
     assert stage.wait(60) != 0
 
-    def is_over(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
     wait_for(lambda: all(map(is_over, children)), seconds=20)
     assert "Traceback" not in stage.log.read_text()
     assert not list(study.glob("data/trained/slow.parquet"))
+
+
+def test_ctrl_c_ends_heldout_run_and_its_stage_with_one_word(study, signs, start):
+    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}})
+    command = start(study, "heldout", "run", SIGNS=str(signs))
+    wait_for(lambda: list(signs.iterdir()))
+    children = psutil.Process(command.pid).children(recursive=True)
+    os.killpg(command.pid, signal.SIGINT)
+    assert command.wait(60) != 0
+    wait_for(lambda: all(map(is_over, children)), seconds=20)
+    assert command.log.read_text().endswith("python -m stages.train slow\ninterrupted\n")
+
+
+def test_ctrl_c_among_a_stages_imports_prints_no_traceback(study):
+    (study / "msgspec.py").write_text("raise KeyboardInterrupt")
+    for stage in study.glob("stages/*.py"):
+        assert run(study, "python", "-m", f"stages.{stage.stem}", check=False) == "interrupted\n"
