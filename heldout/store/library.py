@@ -4,7 +4,9 @@ import base64
 import functools
 import hashlib
 import io
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from heldout import __version__
 from heldout.base.errors import HeldoutError
@@ -14,8 +16,13 @@ from heldout.store import paths
 @functools.cache
 def _files() -> dict[str, bytes]:
     """The library's files by their paths within it, with the line ends that they have in git."""
-    found = (path for path in paths.LIBRARY.rglob("*.*") if path.suffix != ".pyc" and not path.name.startswith("."))
-    files = {path.relative_to(paths.LIBRARY).as_posix(): path.read_bytes().replace(b"\r\n", b"\n") for path in found}
+    files = {}
+    for folder, folders, names in os.walk(paths.LIBRARY):
+        folders[:] = set(folders) - {"__pycache__"}
+        within = Path(folder).relative_to(paths.LIBRARY)
+        for name in names:
+            if not name.startswith("."):
+                files[(within / name).as_posix()] = Path(folder, name).read_bytes().replace(b"\r\n", b"\n")
     return dict(sorted(files.items()))
 
 
