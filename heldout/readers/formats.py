@@ -71,6 +71,8 @@ def _read_text(text: str, hints: Hints) -> Cells:
             return read_json(text, hints)
     if _WEB_PAGE.match(text):
         raise HeldoutError(f"{hints.source} is a web page, not a table. Use the address of the raw file, or save that.")
+    if text.count("\0", 0, 1000) > len(text[:1000]) / 10:
+        raise HeldoutError(f"{hints.source} is not a table that heldout reads. Save it as CSV UTF-8, xlsx or Parquet.")
     return trimmed(read_delimited(text, hints))
 
 

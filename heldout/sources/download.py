@@ -15,7 +15,11 @@ from heldout.base.errors import HeldoutError
 from heldout.base.progress import progress
 
 _RETRY = urllib3.Retry(
-    total=3, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False, retry_after_max=10
+    total=3,
+    backoff_factor=0.5,
+    status_forcelist=(429, 500, 502, 503, 504),
+    raise_on_status=False,
+    respect_retry_after_header=False,
 )
 _TIMEOUT_SECONDS = 20  # of silence
 _BY_HAND = "Run again, or download the file into data/input/."

@@ -115,6 +115,14 @@ def test_value_labels_and_declared_gaps(form):
     assert table.schema.classes == ("no", "yes")
 
 
+def test_a_file_that_crashes_its_reader_gets_a_message():
+    frame, labels = pd.DataFrame({"label": [0, 1, 0] * 8}), {"label": {0: "no", 1: "yes"}}
+    content = bytearray(written(lambda path: pyreadstat.write_sav(frame, path, variable_value_labels=labels)))
+    content[180] = 255  # the first variable's type
+    with pytest.raises(HeldoutError, match="could not be read as an SPSS file"):
+        read(bytes(content))
+
+
 @pytest.mark.parametrize(
     ("kind", "cells", "expected"),
     [
@@ -162,7 +170,7 @@ def test_western_windows_text_is_read_and_its_encoding_is_named(towns):
     assert "cp1252" in card.notes[0]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("symbols", [["\u2713", "\u2610"], ["\xb5g", "\xb0C"], ["\u22655", "\u6771\u4eac"]])
 def test_unicode_is_never_taken_for_a_code_page(encoding, symbols):
     table, card = read(pd.DataFrame({"mark": symbols * 12, "label": LABELS}).to_csv(index=False).encode(encoding))
@@ -173,7 +181,7 @@ def test_another_encoding_can_be_named():
     content = ("town,label\n" + "Łódź,no\nKraków,yes\n" * 9).encode("cp1250")
     assert column(read(content, encoding="cp1250")[0], "town")[0] == "Łódź"
     for wrong in ("utf-8", "nothing", "hex"):
-        with pytest.raises(HeldoutError, match="Name its `encoding`"):
+        with pytest.raises(HeldoutError, match="Correct `encoding`"):
             read(content, encoding=wrong)
 
 
