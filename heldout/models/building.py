@@ -29,17 +29,17 @@ def nested_models(value: Any) -> Iterator[Any]:
 
 def build_classifier(model: Any, settings: dict[str, Any]) -> Any:
     """A fresh estimator from an import path or an estimator object. What cannot classify is never called."""
-    from sklearn.base import clone, is_classifier
+    from sklearn.base import ClassifierMixin, clone, is_classifier
 
     if isinstance(model, str):
         estimator = _build(_import_class(model, must_classify=True), model, settings)
     else:
         estimator = _configured(clone(model), type(model).__name__, settings)
-    if not is_classifier(estimator):
+    if not (is_classifier(estimator) or isinstance(estimator, ClassifierMixin)):
         name = model if isinstance(model, str) else type(model).__name__
         raise HeldoutError(
             f"{name} is not a scikit-learn classifier class. Name one such as sklearn.svm.SVC, "
-            "end a Pipeline with one, or let your own class inherit from ClassifierMixin and then BaseEstimator."
+            "end a Pipeline with one, or let your own class inherit from ClassifierMixin and BaseEstimator."
         )
     return estimator
 

@@ -9,6 +9,7 @@ from heldout.base.stored import stored_as
 from heldout.models.arrays import product, row_blocks
 
 VARIANCE_FLOOR = 1e-9  # times the feature's variance over all classes
+_LONG_ROW = 1000
 
 
 @stored_as("normal_density")
@@ -79,7 +80,8 @@ def _deviations(X: np.ndarray, origin: np.ndarray) -> Iterator[tuple[slice, np.n
     """X - origin by blocks, with 0 for missing values. A block that has some comes with 1s for the others."""
     blocks = list(row_blocks(*X.shape))
     # numpy subtracts arrays of one shape several times faster than it broadcasts a short row.
-    origins, buffer = np.empty_like(X[blocks[0]]), np.empty_like(X[blocks[0]])
+    buffer = np.empty_like(X[blocks[0]])
+    origins = np.empty_like(buffer) if X.shape[1] < _LONG_ROW else np.empty((1, X.shape[1]))
     origins[:] = origin
     for block in blocks:
         values = X[block]

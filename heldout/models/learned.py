@@ -3,7 +3,8 @@
 import numpy as np
 
 from heldout.models.arrays import row_blocks
-from heldout.models.base import FEWEST_SHOWN, Learned, Model
+from heldout.models.base import Learned
+from heldout.models.disclosure import shown_classes, shown_columns, shown_levels
 from heldout.models.fitted import Fitted
 from heldout.models.logistic import PLAIN_C, LogisticModel
 from heldout.models.preprocessing import BASIS_SIZE, Preprocessor
@@ -15,10 +16,7 @@ _Z = 1.959963984540054  # the normal distribution's 97.5% point
 
 def describe(fitted: Fitted, rows: Rows) -> Learned:
     """What the model learned from `rows`, by the names of their columns, levels and classes."""
-    if type(fitted.model).learned is Model.learned:
-        return {}
-    features = _column_names(fitted.preprocessor, rows)
-    learned = fitted.model.learned(features, _class_names(rows))
+    learned = fitted.model.learned(_column_names(fitted.preprocessor, rows), _class_names(rows))
     return {
         quantity: {name: float(value) for name, value in values.items() if name != _HIDDEN}
         for quantity, values in learned.items()
@@ -63,7 +61,7 @@ def _penalty_note(fitted: Fitted) -> str:
 def _contrasts(preprocessor: Preprocessor, rows: Rows) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
     """Each odds ratio's name, the two columns whose weights differ by it, and the factor to the table's own units."""
     features, found = rows.schema.features, {}
-    numbers, shown = (~rows.categorical).nonzero()[0].tolist(), _well_observed(rows)
+    numbers, shown = (~rows.categorical).nonzero()[0].tolist(), shown_columns(rows)
     factors = np.ones(len(numbers)) if preprocessor.factor is None else preprocessor.factor
     for place, (j, factor) in enumerate(zip(numbers, factors, strict=True)):
         if shown[j] and factor:
@@ -91,17 +89,13 @@ def _covariance(fitted: Fitted, rows: Rows, cost: float) -> np.ndarray:
 
 
 def _class_names(rows: Rows) -> list[str]:
-    counts = np.bincount(rows.labels, minlength=rows.n_classes)
-    return [name if count >= FEWEST_SHOWN else _HIDDEN for name, count in zip(rows.schema.classes, counts, strict=True)]
-
-
-def _well_observed(rows: Rows) -> np.ndarray:
-    return np.count_nonzero(~np.isnan(rows.values), axis=0) >= FEWEST_SHOWN
+    pairs = zip(rows.schema.classes, shown_classes(rows), strict=True)
+    return [name if is_shown else _HIDDEN for name, is_shown in pairs]
 
 
 def _column_names(preprocessor: Preprocessor | None, rows: Rows) -> list[str]:
     """The names of the columns that the model sees."""
-    pairs = zip(rows.schema.features, _well_observed(rows), strict=True)
+    pairs = zip(rows.schema.features, shown_columns(rows), strict=True)
     names = [feature.name if is_shown else _HIDDEN for feature, is_shown in pairs]
     if preprocessor is None:
         return names
@@ -121,9 +115,8 @@ def _indicators(preprocessor: Preprocessor, rows: Rows, start: int) -> list[tupl
     found = []
     coded = rows.categorical.nonzero()[0].tolist()
     for j, seen, width in zip(coded, preprocessor.seen_levels or [], preprocessor.indicator_counts, strict=True):
-        codes, names = rows.values[:, j], rows.schema.features[j].levels
-        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-        levels = [names[code] if counts[code] >= FEWEST_SHOWN else _HIDDEN for code in seen.astype(int).tolist()]
+        shown, names = shown_levels(rows, j), rows.schema.features[j].levels
+        levels = [names[code] if shown[code] else _HIDDEN for code in seen.astype(int).tolist()]
         found.append((j, start, levels + [_HIDDEN] * (width - len(levels))))
         start += width
     return found

@@ -33,6 +33,7 @@ class LinearSVMModel(Model):
     settings: ClassVar = {"C": AUTO_OR_POSITIVE}
     is_quick = True
     takes_sparse = True
+    most_levels = 1000  # each step solves a system with an unknown per level
 
     def __init__(self, C: float | str = "auto"):
         self.C = C

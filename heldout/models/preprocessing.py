@@ -45,11 +45,11 @@ class Preprocessor:
         may_be_sparse: bool = False,
         most_levels: int | None = None,
     ) -> "Preprocessor":
-        """`most_levels` is for a model that takes categories as they are, but only so many levels of each."""
+        """`most_levels` is for a model that takes only so many levels of a category."""
         self = cls(categorical)
         self._fit_numbers(self._numbers(X), steps)
         if "onehot" in steps:
-            self._fit_indicators(X.T[categorical], may_be_sparse and self.medians is not None)
+            self._fit_indicators(X.T[categorical], may_be_sparse and self.medians is not None, most_levels)
         elif most_levels:
             self.renumbered = [kept_levels(codes, most_levels)[0] for codes in X.T[categorical]]
         if not self.sparse:
@@ -73,8 +73,8 @@ class Preprocessor:
             sd = normal.sd[0] * np.sqrt((count - 1).clip(0) / count.clip(1))
             self.origin, self.factor = normal.mean[0], reciprocal(sd, normal.varies)
 
-    def _fit_indicators(self, columns: np.ndarray, may_be_sparse: bool) -> None:
-        kept = [kept_levels(codes, None) for codes in columns]
+    def _fit_indicators(self, columns: np.ndarray, may_be_sparse: bool, most_levels: int | None) -> None:
+        kept = [kept_levels(codes, most_levels) for codes in columns]
         width = sum(len(levels) for levels, _ in kept)
         cells = width * columns.shape[1]
         is_mostly_zeros = width > 2 * max(MANY_LEVELS, len(self.categorical))

@@ -117,6 +117,7 @@ def _started(work: Work, count: int, fork: bool) -> Iterator[list[Any]]:
         for _ in range(count):
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(sent, theirs, os.getpid()))
+            process.daemon = True
             with _interrupts_ignored(), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 process.start()
                 processes.append(process)
@@ -149,6 +150,8 @@ def _interrupts_ignored() -> Iterator[None]:
 def _serve(work: Work | bytes, pipe: Any, parent: int) -> None:
     """A worker's life: it leaves Ctrl-C to its parent, and ends when the parent does, even if that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # It is a daemon only so that its parent never waits for it at exit. A classifier may still start processes.
+    multiprocessing.current_process().daemon = False
     gc.freeze()  # a collection would copy every page that a fork shares with its parent
     # The work gets a new thread, since OpenMP would hang in one whose helper threads were lost in the fork.
     thread = threading.Thread(target=_answer, args=(work, pipe), daemon=True)

@@ -130,7 +130,7 @@ def test_margins_per_pair_of_classes_are_not_taken_for_those_per_class():
     assert study.leaderboard.roc_auc["mine"] > 0.95
 
 
-class Older(ClassifierMixin, BaseEstimator):
+class Older(BaseEstimator, ClassifierMixin):
     def fit(self, X, y):
         self.classes_ = np.unique(y)
         return self

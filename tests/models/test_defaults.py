@@ -71,10 +71,10 @@ def test_a_few_telling_columns_are_found_among_thousands_and_noise_gives_no_conf
     assert roc_auc_score(y[100:], probabilities("boosting", table_of(X[:100], y[:100]), X[100:])[:, 1]) > 0.85
 
 
-@pytest.mark.parametrize("model", ["logistic", "boosting", "linear_svm", "sklearn.linear_model.LogisticRegression"])
-def test_a_code_with_thousands_of_levels_is_ordinary(model):
+@pytest.mark.parametrize("model", ["logistic", "boosting", "linear_svm", "sklearn.svm.LinearSVC"])
+def test_a_code_with_over_a_thousand_levels_is_ordinary(model):
     rng = np.random.default_rng(0)
-    codes = rng.integers(1500, size=20_000)
+    codes = rng.integers(1100, size=20_000)
     frame = pd.DataFrame({"zip": [f"z{code}" for code in codes], "label": rng.random(20_000) < 0.2 + 0.6 * (codes % 2)})
     table = read(frame.assign(x=rng.normal(size=20_000)), independent=True)[0]
     job = job_of({"model": model}, table_of_rows(table, slice(16_000)))

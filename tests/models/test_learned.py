@@ -53,7 +53,10 @@ def test_a_forest_shows_no_impurity_importance(clinic):
 def test_nothing_rests_on_fewer_than_ten_rows(entry, clinic):
     frame = clinic.assign(seldom=np.where(np.arange(400) < 9, np.arange(400.0) ** 2, np.nan))
     frame.loc[100:108, "ward"] = "annex"
+    frame["flag"] = 1 * ((frame.label == "no") & (frame.index % 2 == 0))
+    frame.loc[frame.query("label == 'no'").index[-60:], "ward"] = "hospice"
+    frame.loc[frame.query("label == 'yes'").index[-9:], ["flag", "ward"]] = 1, "hospice"
     frame.loc[5:13, "label"] = "unsure"
     shown = str(learned_by(frame, entry))
     assert "age" in shown
-    assert not [word for word in ("annex", "unsure", "seldom") if word in shown]
+    assert not [word for word in ("annex", "unsure", "seldom", "flag", "hospice") if word in shown]
