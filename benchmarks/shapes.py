@@ -2,7 +2,6 @@
 
 import sys
 import time
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -10,10 +9,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import measure
 from heldout.config import parse_params
+from heldout.models.sharing import MemoryMemo
 from heldout.models.starters import starter_classifiers
 from heldout.resampling.job import Job
 from heldout.resampling.splitters import draw_trials
-from heldout.store.memo import FolderMemo
 from heldout.table.typed import Feature, Schema, Table
 from tests.studies import ROOT, make_table
 
@@ -32,7 +31,7 @@ OTHERS = {
 def awkward_shapes(folder):
     yield ["Table", "Work", "CPU s per trial", "Over the sparse fit", "Peak MB of the process"]
     for shape in SHAPES:
-        cost = measure(ROOT, sys.executable, "-m", "benchmarks.shapes", folder, shape)
+        cost = measure(ROOT, sys.executable, "-m", "benchmarks.shapes", shape)
         seconds = msgspec.json.decode(cost.output.splitlines()[-1])
         for work, taken in seconds.items():
             yield [shape, work, f"{taken:.2f}", f"{taken / seconds['sparse fit']:.1f}x", f"{cost.megabytes:.0f}"]
@@ -67,24 +66,25 @@ def sparse_fit_seconds(table, rows):
     return time.process_time() - start
 
 
-def main(folder, shape, *only):
+def main(shape, *only):
     """Print the CPU seconds of one whole trial of each classifier, its predictions and importance included."""
     table = make_shape(**SHAPES[shape])
     dataset = {"source": "generated", "label": "label"}
     entries = starter_classifiers(table) | OTHERS
     params = parse_params({"dataset": "t", "datasets": {"t": dataset}, "classifiers": entries})
     partition = next(iter(draw_trials(table, params.split)))
-    jobs = {name: Job.of(name, table, params, FolderMemo(folder / "memo")) for name in entries}
+    memo = MemoryMemo()
+    jobs = {name: Job.of(name, table, params, memo) for name in entries}
     jobs["stack without its members' work"] = Job.of("stack", table, params)
     seconds = {"sparse fit": sparse_fit_seconds(table, partition.train)}
     for name in only or jobs:
         jobs[name].load_libraries()
         start = time.process_time()
-        jobs[name].run(0, partition)
+        memo.entries |= jobs[name].run(0, partition).noted
         seconds[name] = time.process_time() - start
     print(msgspec.json.encode(seconds).decode())
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(Path(sys.argv[1]), *sys.argv[2:])
+        main(*sys.argv[1:])

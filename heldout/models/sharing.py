@@ -6,7 +6,7 @@ the same with or without a memo.
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,6 +21,23 @@ class Memo(Protocol):
     def get(self, key: str) -> np.ndarray | None: ...
 
     def put(self, key: str, scores: np.ndarray) -> None: ...
+
+
+@dataclass
+class MemoryMemo:
+    """Keeps entries until it is full, and looks in the memo behind it for any that it lacks."""
+
+    behind: Memo | None = None
+    entries: dict[str, np.ndarray] = field(default_factory=dict)
+    room: int = 400_000_000  # bytes
+
+    def get(self, key: str) -> np.ndarray | None:
+        return self.entries.get(key) if self.behind is None or key in self.entries else self.behind.get(key)
+
+    def put(self, key: str, scores: np.ndarray) -> None:
+        if scores.nbytes <= self.room:
+            self.entries[key] = scores
+            self.room -= scores.nbytes
 
 
 def identity(classifier: Classifier) -> str:

@@ -24,7 +24,7 @@ from heldout.models.fitting import Fitter, count_fits
 from heldout.models.learned import describe, odds_ratios
 from heldout.models.predictions import Predictions
 from heldout.models.rows import Rows
-from heldout.models.sharing import Memo, identity
+from heldout.models.sharing import Memo, MemoryMemo, identity
 from heldout.resampling.measures import measure_trial
 from heldout.resampling.measures.trial import Trial
 from heldout.resampling.runs import Outcome
@@ -93,7 +93,8 @@ class Job:
     def run(self, trial: int, partition: Partition, on_fit: Callable[[], object] = lambda: None) -> Outcome:
         """Fit on the training rows and predict the test rows, whose labels only the measures look at."""
         train, test = self.rows.take(partition.train), self.rows.take(partition.test)
-        fit = functools.partial(self._fitter(trial, self.memo, on_fit=on_fit).fit_and_share, self.classifier)
+        memo = self.memo and MemoryMemo(behind=self.memo)  # this may be a worker, so new entries go with the outcome
+        fit = functools.partial(self._fitter(trial, memo, on_fit=on_fit).fit_and_share, self.classifier)
         with self._contained() as caught:
             fitted = fit(train)
             warned = _sentences(caught)
@@ -105,6 +106,7 @@ class Job:
                 learned={} if self._has_odds_ratios else describe(fitted, train),
                 measured=measure_trial(Trial(trial, train, test, fitted, fit, self.split, self.score)),
                 warnings=warned,
+                noted=memo.entries if memo else {},
             )
 
     @functools.cached_property

@@ -5,20 +5,18 @@ Outcomes come in the order of the trials, and are the same bytes wherever they w
 
 import functools
 import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from heldout.base.errors import naming
 from heldout.base.progress import progress
 from heldout.config import Params
 from heldout.models.catalog import stack_members
+from heldout.models.sharing import MemoryMemo
 from heldout.resampling.cluster import run_on_cluster
 from heldout.resampling.job import Job
 from heldout.resampling.runs import Outcome, Record, Run
 from heldout.resampling.splitters import Partitions
-from heldout.store.memo import FolderMemo
 from heldout.table.typed import Table
 
 # Cells times fits, below which a quick model is done before workers could repay their start.
@@ -27,13 +25,11 @@ _FIT_OVERHEAD = 20_000  # in cells
 
 
 def run_study(table: Table, params: Params, splits: Partitions) -> dict[str, Run]:
-    """Every classifier's run, kept in memory."""
-    runs = {}
-    stacks_last = sorted(params.classifiers, key=lambda name: bool(stack_members(params.classifiers[name])))
-    with tempfile.TemporaryDirectory(prefix="heldout-") as folder:
-        for name in stacks_last:
-            run = start_run(name, Job.of(name, table, params, FolderMemo(Path(folder))), splits)
-            runs[name] = Run(list(run.trials), run.record, run.external)
+    """Every classifier's run, kept in memory. Stacks go last, to find their members' work done."""
+    runs, memo = {}, MemoryMemo()
+    for name in sorted(params.classifiers, key=lambda name: bool(stack_members(params.classifiers[name]))):
+        run = start_run(name, Job.of(name, table, params, memo), splits)
+        runs[name] = Run(list(run.trials), run.record, run.external)
     return {name: runs[name] for name in params.classifiers}
 
 
@@ -57,6 +53,9 @@ def _outcomes(name: str, job: Job, splits: Partitions) -> Iterator[Outcome]:
 
         for trial, outcome in enumerate(_run_somewhere(job, splits, on_fit)):
             advance(planned - counted.pop(trial, 0))  # fits that were saved, or that ran on a cluster
+            if job.memo:
+                for key, scores in outcome.noted.items():
+                    job.memo.put(key, scores)
             yield outcome
 
 

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from heldout.base.rounding import significant
 from heldout.models.base import Learned
 from heldout.models.predictions import Predictions
@@ -23,6 +25,7 @@ class Outcome:
     learned: Learned
     measured: dict[str, Measured]
     warnings: list[str]
+    noted: dict[str, np.ndarray] = field(default_factory=dict)  # for the memo of the study's stacks
 
 
 @dataclass

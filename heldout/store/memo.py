@@ -1,4 +1,4 @@
-"""Scores that a stack can take from its members, as files that any process may write and read."""
+"""Scores that a stack can take from its members, as files that last from one stage to the next."""
 
 import contextlib
 import hashlib
@@ -13,7 +13,7 @@ class FolderMemo:
     """Nothing depends on an entry being there, so a full disk or a lost file only costs time."""
 
     folder: Path
-    code: str = ""  # tells apart the entries of different code, where the folder outlasts a process
+    code: str  # tells apart the entries of different code
 
     def get(self, key: str) -> np.ndarray | None:
         try:
