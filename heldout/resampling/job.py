@@ -93,7 +93,8 @@ class Job:
     def run(self, trial: int, partition: Partition, on_fit: Callable[[], object] = lambda: None) -> Outcome:
         """Fit on the training rows and predict the test rows, whose labels only the measures look at."""
         train, test = self.rows.take(partition.train), self.rows.take(partition.test)
-        memo = self.memo and MemoryMemo(behind=self.memo)  # this may be a worker, so new entries go with the outcome
+        # This may be a worker, so new entries go back with the outcome.
+        memo = MemoryMemo(behind=self.memo) if self.memo else None
         fit = functools.partial(self._fitter(trial, memo, on_fit=on_fit).fit_and_share, self.classifier)
         with self._contained() as caught:
             fitted = fit(train)
