@@ -47,6 +47,7 @@ class LeftOut:
 
 
 COUNTER = LeftOut("counter", "it is a row counter")
+LONG_NUMBERS = LeftOut("id", "its long numbers look like ids, phone numbers or timestamps")
 _DATES = LeftOut("dates", "it holds dates or times")
 _EMPTY = LeftOut("empty", "it has no values that are numbers or text")
 
@@ -125,7 +126,7 @@ def _as_numbers_to_leave_out(reader: NumberReader, j: int, numbers: np.ndarray, 
     if identifiers.runs_one_way(numbers) and np.count_nonzero(np.diff(labels)) == labels.max() and len(labels) >= 30:
         return LeftOut("counter", "it follows the order of the rows, and so do the classes")
     if identifiers.is_long_number(numbers) and not reader.units.get(j):
-        return LeftOut("id", "its long numbers look like ids, phone numbers or timestamps")
+        return LONG_NUMBERS
     return None
 
 

@@ -21,8 +21,9 @@ _KIND_NAME = re.compile(r".*\b(type|kind|category|class|status|source|dispositio
 _CODE_NAME = re.compile(r"(.* )?(zip( ?code)?|post(al)? ?code|icd ?\d*( code)?|(diagnosis|dx|procedure) code)( \d+)?")
 _DIAGNOSIS_NAME = re.compile(r"(.* )?(diagnosis|diag|dx|code) ?\d*")
 _DATE_NAME = re.compile(r"(.* )?(?<!to )(date|datetime|timestamp|dob)|date .*")
-_CLOCK_NAME = re.compile(r"t|ts|time|(.* )?(stamp|epoch|elapsed|created|recorded)( .*)?")
+_CLOCK_NAME = re.compile(r"t|ts|time|when|(.* )?(stamp|epoch|elapsed|created|recorded)( .*)?")
 _FIRST_SERIAL_DATE = 5000
+_FIRST_EPOCH_SECOND = 5e8
 _FEWEST_COUNTED = 8
 _HEAD = 200
 
@@ -56,12 +57,17 @@ def may_have_many_levels(name: str) -> bool:
     return is_code_name(name) or _DIAGNOSIS_NAME.fullmatch(_words(name)) is not None
 
 
+def is_clock_name(name: str) -> bool:
+    """Such as time or created_at, which may also be a duration."""
+    return any(pattern.fullmatch(_words(name)) for pattern in (_CLOCK_NAME, _DATE_NAME))
+
+
 def tells_time(name: str, numbers: np.ndarray) -> bool:
     """Whether numbers are a spreadsheet's serial dates, dates such as 20240131, or a clock's running count."""
-    if _DATE_NAME.fullmatch(_words(name)) and np.nanmin(numbers) > _FIRST_SERIAL_DATE:
-        return True
-    is_clock = _CLOCK_NAME.fullmatch(_words(name)) or _DATE_NAME.fullmatch(_words(name))
-    return bool(is_clock and (runs_one_way(numbers) or 1e9 < np.nanmin(numbers) <= np.nanmax(numbers) < 2e12))
+    if not is_clock_name(name):
+        return False
+    is_serial_date = _DATE_NAME.fullmatch(_words(name)) and np.nanmin(numbers) > _FIRST_SERIAL_DATE
+    return bool(is_serial_date or runs_one_way(numbers) or np.nanmin(numbers) > _FIRST_EPOCH_SECOND)
 
 
 def runs_one_way(numbers: np.ndarray) -> bool:

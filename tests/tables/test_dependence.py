@@ -1,10 +1,12 @@
 """Rows that depend on each other stay together, and independent ones are left alone."""
 
+import itertools
 from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import datasets
 
 import heldout
 from heldout import HeldoutError
@@ -79,6 +81,11 @@ def test_subjects_are_grouped_and_are_no_feature(name, spell, dropped):
     assert_groups_are(table, frame.truth)
     assert name not in names(table)
     assert f"{name}: rows that share it" in card.findings[-1]
+
+
+def test_a_few_subjects_with_many_rows_each():
+    frame, subject = with_id("who", lambda code, _: f"S{code}", count=8, each=60, seed=1)
+    assert_groups_are(prepared(frame)[0], subject)
 
 
 def test_a_subject_whose_label_varies_is_grouped():
@@ -159,9 +166,28 @@ def test_neighbours_stay_in_blocks_that_cut_no_run(memory, arrange):
     assert prepared(frame, time="when")[0].grouped_by != "order"
 
 
-def test_classes_that_each_have_their_own_time_stop_the_study():
-    with pytest.raises(HeldoutError, match="each class fills one stretch"):
-        prepared(readings(run=750))
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda frame: shuffled(frame.assign(when=1.6e9 + 60 * frame.index)),
+        lambda frame: frame.assign(**{f"x{j}": (frame[f"x{j}"] / 8).round() for j in range(4)}),
+        lambda frame: frame.assign(device=np.repeat([*"abc"], 500)).iloc[np.arange(1500).reshape(3, 500).T.ravel()],
+    ],
+    ids=["by epoch seconds", "coarsely rounded", "three devices in turn"],
+)
+def test_other_ordered_tables(arrange):
+    assert prepared(arrange(readings(run=50)))[0].grouped_by == "order"
+
+
+def test_a_designed_experiment_is_not_taken_for_readings():
+    values = np.array(list(itertools.product(range(4), repeat=5)))
+    assert prepared(frame_of(values, 1 * (values @ [3, 3, 2, 1, 1] > 15)))[0].groups is None
+
+
+@pytest.mark.parametrize("run", [750, 500])
+def test_a_class_with_a_time_of_its_own_stops_the_study(run):
+    with pytest.raises(HeldoutError, match="a class fills just one stretch"):
+        prepared(readings(run=run))
 
 
 @pytest.mark.parametrize(
@@ -191,6 +217,11 @@ def test_smote_stops_the_study(shape):
 def test_independent_rows_get_plain_splits():
     kinds = Counter(prepared(independent_rows(seed))[0].grouped_by for seed in range(200))
     assert kinds[""] >= 190
+
+
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer])
+def test_classes_that_lie_apart_are_no_copies(load):
+    assert prepared(load(as_frame=True).frame, label="target")[0].groups is None
 
 
 def test_a_block_of_equal_rows_with_mixed_labels_is_split():

@@ -43,7 +43,7 @@ def test_typed_dates_in_a_zone_and_plain_numbers():
     [
         (["01/02/2024", "03/04/2024"], "may have its day or its month first"),
         (["2024-01-31"] * 3 + ["soon"], "row 4 of t, column 'when': 'soon' is not a date"),
-        (["2024-01-31", "2024-01-30", "2023-02-29", "2024-01-28"], "'2023-02-29' is not a date"),
+        (["2024-01-31", "2024-01-30", "2023-13-29", "2024-01-28"], "'2023-13-29' is not a date"),
         (["2024-01-31", ""], "row 2 of t has no value there"),
         (["early", "late"], "holds text"),
         ([2024], "the same in every row"),

@@ -1,20 +1,24 @@
-"""Search a source's columns for those that name subjects."""
+"""Search a source's columns for those that name subjects, or put the rows in order."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
+from heldout.base.errors import HeldoutError
 from heldout.readers.typed import as_text
 from heldout.table import identifiers
-from heldout.table.dates import holds_dates
+from heldout.table.dates import holds_dates, read_dates
 from heldout.table.dependence.points import spread_over
 from heldout.table.dependence.subjects import keys_of, likeness, subjects_within
-from heldout.table.features import LeftOut
+from heldout.table.features import LONG_NUMBERS, LeftOut
 from heldout.table.numbers import NumberReader
 from heldout.table.roles import Roles
 from heldout.table.typed import Table
 
 _SEARCHED = 100  # columns of each kind, and at each end of a wide table
+_ORDERS = 3  # of each kind
+_MOST_SERIES = 50
 
 # A column, each row's key or NaN, and whether the keys are only a part of its cells.
 Candidate = tuple[int, np.ndarray, bool]
@@ -64,3 +68,25 @@ def _in_features(table: Table, searched: set[int]) -> Iterator[Candidate]:
         is_named = identifiers.is_id_name(feature.name) and not identifiers.is_kind_name(feature.name)
         if alike.is_subject(ordered=not feature.levels) or (is_named and alike.keeps_to_one_label):
             yield feature.column, values[:, place], False
+
+
+def possible_orders(
+    table: Table, reader: NumberReader, left_out: dict[int, LeftOut]
+) -> Iterator[tuple[int | None, np.ndarray]]:
+    """Orders in which the rows may have been recorded, each with the column that tells it, if one does."""
+    cells, features = reader.cells, table.schema.features
+    yield None, np.arange(len(cells))
+
+    clocks = [j for kind in ("dates", "counter") for j, out in left_out.items() if out.kind == kind]
+    clocks += [j for j, out in left_out.items() if out == LONG_NUMBERS]
+    clocks += [feature.column for feature in features if feature.date_order or identifiers.is_clock_name(feature.name)]
+    for j in clocks[:_ORDERS]:
+        with suppress(HeldoutError):  # a column that is not used need not be readable
+            times = read_dates(cells, j, reader.markers)[0] if holds_dates(cells.columns[j]) else reader.require(j)
+            if not identifiers.runs_one_way(times):
+                yield j, np.argsort(times, kind="stable")
+
+    # The readings of several devices take turns in one log.
+    series = [place for place, feature in enumerate(features) if 1 < len(feature.levels) <= _MOST_SERIES]
+    for place in series[:_ORDERS]:
+        yield None, np.argsort(np.nan_to_num(table.values[:, place], nan=-1).astype(np.int8), kind="stable")

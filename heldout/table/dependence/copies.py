@@ -44,7 +44,7 @@ def find_copies(values: np.ndarray, labels: np.ndarray, categorical: np.ndarray)
             found.append(Copies(numbered(blocks, labels == label), exact=True, oversampled=label))
         if (copied := rows.copied(blocks)).any():
             found.append(Copies(numbered(blocks, copied), exact=True))
-    for part, blocks in rows.looser_blocks.items() if len(rows.parts) == _PARTS else []:
+    for part, blocks in rows.looser_blocks.items() if len(rows.parts) > 2 else []:
         if (copied := rows.copied(numbered(blocks, rows.has_relative[part]), ignored=part)).any():
             found.append(Copies(numbered(blocks, copied), exact=False))
     return found

@@ -1,15 +1,12 @@
 """Decide which rows must stay on one side of every split, or stop where no split can be honest."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from heldout.base.errors import HeldoutError
 from heldout.table import identifiers
-from heldout.table.dates import holds_dates, read_dates
-from heldout.table.dependence.candidates import subject_keys
+from heldout.table.dependence.candidates import possible_orders, subject_keys
 from heldout.table.dependence.copies import Copies, find_copies
 from heldout.table.dependence.links import first_rows, joined, largest_share, numbered
 from heldout.table.dependence.near import find_near_copies
@@ -22,7 +19,6 @@ from heldout.table.roles import Roles
 from heldout.table.typed import Table
 
 _OVERRIDE = "If the rows are independent after all, set `independent: true`."
-_SEARCHED_CLOCKS = 2
 
 
 @dataclass
@@ -99,7 +95,7 @@ def _add_blocks(
     # A copy goes where the first of its kind goes.
     groups = np.arange(len(table.labels)) if grouping.groups is None else grouping.groups
     leaders = first_rows(groups)
-    for clock, order in _orders(reader, left_out):
+    for clock, order in possible_orders(table, reader, left_out):
         order = order[leaders[groups[order]] == order]
         if (blocks := find_blocks(table.values, table.labels, order)) is None:
             continue
@@ -109,7 +105,7 @@ def _add_blocks(
         advice = f"set `time: {when}`" if when else "name a column of dates or numbers as `time`"
         if blocks.confounded:
             raise HeldoutError(
-                f"the features of {reader.cells.source} drift along {along}, and each class fills one stretch of it. "
+                f"the features of {reader.cells.source} drift along {along}, and a class fills just one stretch of it. "
                 "Any model can then tell the classes by their time alone, whatever the split. Add rows in which the "
                 f"classes take turns, or name the runs or subjects with `group`. {_OVERRIDE}"
             )
@@ -122,18 +118,6 @@ def _add_blocks(
             f"split, in {grouping.groups.max() + 1} blocks. To test on later rows only, {advice}. {_OVERRIDE}"
         )
         return
-
-
-def _orders(reader: NumberReader, left_out: dict[int, LeftOut]) -> Iterator[tuple[int | None, np.ndarray]]:
-    """The rows as they stand, then by each column that may tell their order if they were shuffled."""
-    yield None, np.arange(len(reader.cells))
-    clocks = [j for kind in ("dates", "counter") for j, out in left_out.items() if out.kind == kind]
-    for j in clocks[:_SEARCHED_CLOCKS]:
-        with suppress(HeldoutError):  # a column that is not used need not be readable
-            is_text = holds_dates(reader.cells.columns[j])
-            times = read_dates(reader.cells, j, reader.markers)[0] if is_text else reader.require(j)
-            if not identifiers.runs_one_way(times):
-                yield j, np.argsort(times, kind="stable")
 
 
 def _on_copies(copies: Copies, table: Table) -> str:

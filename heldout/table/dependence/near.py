@@ -31,7 +31,8 @@ def find_near_copies(values: np.ndarray, labels: np.ndarray, categorical: np.nda
         if len(rows) < _FEWEST_ROWS or (usual := _usual_copies(space.points(rows), labels[rows])) is None:
             continue
         for groups in _clusters(space, labels, usual):
-            if largest_share(groups) < 0.15:
+            # If most rows seemed to have copies, groups that leave most rows alone are not those.
+            if largest_share(groups) < 0.15 and (not usual or groups.max() < 0.9 * len(groups)):
                 return groups
     return None
 
@@ -59,7 +60,8 @@ def _gaps(points: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
     Among independent points in m dimensions, m j log(d[j + 1] / d[j]) is exponential with mean 1 (Levina and Bickel).
     """
-    neighbours, distances = nearest(points, queries, min(_NEIGHBOURS, len(points) // 3))
+    # Much farther out, the gap after a whole class would count.
+    neighbours, distances = nearest(points, queries, min(_NEIGHBOURS, max(8, len(points) // 8)))
     steps = np.arange(1, distances.shape[1]) * np.diff(np.log(distances + 1), axis=1)
     typical = np.quantile(steps.mean(axis=0), 0.25)
     return neighbours, steps / max(typical, 0.01)

@@ -6,7 +6,7 @@ import numpy as np
 
 from heldout.table.dependence.copies import row_hashes
 from heldout.table.dependence.links import label_agreement, numbered
-from heldout.table.dependence.points import measured_columns, nearest, ranked, some_columns, spread_over
+from heldout.table.dependence.points import nearest, ranked, some_columns, spread_over
 
 _FEWEST_ROWS = 60
 _JUDGED_ROWS = 20_000
@@ -22,7 +22,7 @@ class Blocks:
     """Stretches of neighbouring rows."""
 
     groups: np.ndarray  # per row of the table; meaningless for one that was not in the order
-    confounded: bool  # the features drift and each class has one stretch, so that its time gives it away
+    confounded: bool  # the features drift and a class has one stretch, so that its time gives it away
 
 
 def is_sorted(column: np.ndarray, labels: np.ndarray) -> bool:
@@ -30,6 +30,13 @@ def is_sorted(column: np.ndarray, labels: np.ndarray) -> bool:
     steps = np.diff(column)[np.diff(labels) == 0]
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(min(up, down) <= 0.1 * max(up, down) + 3 * (up + down > 20))
+
+
+def _can_drift(column: np.ndarray) -> bool:
+    """A column of few values must go down as often as up, unlike the cycling factors of a designed experiment."""
+    distinct, steps = len(np.unique(column)), np.diff(column)
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return distinct > 10 or (distinct > 3 and bool(min(up, down) > max(10, 0.75 * max(up, down))))
 
 
 def find_blocks(values: np.ndarray, labels: np.ndarray, order: np.ndarray) -> Blocks | None:
@@ -60,7 +67,7 @@ def find_blocks(values: np.ndarray, labels: np.ndarray, order: np.ndarray) -> Bl
     groups = np.zeros(len(values), dtype=np.int32)
     groups[order] = cuts.searchsorted(np.arange(len(order)), side="right")
     runs = np.bincount(labels[np.append(0, changes)])
-    return Blocks(groups, confounded=drifting and alike.mean() > 0.7 and runs.max() < 2)
+    return Blocks(groups, confounded=drifting and alike.sum() > 0.6 * block.shape[1] and np.sort(runs)[-2] < 2)
 
 
 def _cuts(rows: int, count: int, changes: np.ndarray, drifting: bool) -> np.ndarray:
@@ -91,7 +98,7 @@ def _roughness(block: np.ndarray, labels: np.ndarray) -> np.ndarray:
     ranks = ranked(block)
     in_order = np.array([is_sorted(column, labels) for column in block.T])
     keys = ranks[:, in_order]
-    ranks = ranks[:, np.intersect1d(np.flatnonzero(~in_order), measured_columns(block, in_order))]
+    ranks = ranks[:, ~in_order & np.array([_can_drift(column) for column in block.T])]
     stepped = np.count_nonzero(np.diff(keys, axis=0), axis=0) < len(keys) / 4
     strata = numbered(row_hashes(np.column_stack([labels, keys[:, stepped]])))
     sums = np.zeros((strata.max() + 1, ranks.shape[1]))

@@ -54,8 +54,10 @@ class Likeness:
 
         Where the keys are `ordered`, a measurement that predicts well shares its label with the next key too.
         """
-        if self.keys < _MANY_KEYS or self.largest > 0.25:
+        if self.largest > 0.25:
             return False
+        if self.keys < _MANY_KEYS:
+            return self.keeps_to_one_label and self.distance < 0.3
         if self.keeps_to_one_label and (not ordered or self.turns > 0.5 or self.distance < 0.7):
             return True
         return self.keys >= 2 * _MANY_KEYS and self.repeated > 0.6 and self.z > 4 and self.distance < 0.5

@@ -66,6 +66,8 @@ def _least_bend(ends: np.ndarray) -> float:
     """
     # Only an end that is clearly elsewhere, in several columns, says anything about a line.
     ends = ends[np.count_nonzero(np.abs(ends) > 2.5, axis=1) >= _FEWEST_COLUMNS]
+    # Products of one range also lie on lines, but share most of their figures, which mixed rows do not.
+    ends = ends[np.count_nonzero(ends, axis=1) > 0.6 * ends.shape[1]]
     lengths = np.sqrt((ends**2).mean(axis=1))
     directions = ends / np.linalg.norm(ends, axis=1, keepdims=True)
     first, second = np.nonzero(np.triu(directions @ directions.T < -0.9))
