@@ -34,7 +34,7 @@ CODE = {
 }
 NUMERICAL = ("numpy", "scipy", "scikit-learn")
 _PACKAGES = {
-    "prepare": ("numpy", "scipy", "pyarrow", "python-calamine", "pyreadstat", "chardet"),
+    "prepare": ("numpy", "scipy", "pyarrow", "python-calamine", "pyreadstat", "charset-normalizer"),
     "split": ("numpy",),
     "train": NUMERICAL,
     "score": NUMERICAL,
