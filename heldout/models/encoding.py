@@ -14,7 +14,7 @@ _SAMPLE_ROWS = 10_000  # enough to find a column's middle and spread
 _FEWEST_GAPS = 5  # that earn a column a flag of its own
 _PRIOR_ROWS = 5  # of the overall class shares, added to each level's rows
 _MOST_RATES = 8  # columns that one category becomes, however many classes there are
-_CROSS_FITTED_LEVELS = 12
+_SELF_EVIDENT_ROWS = 50  # of a level, below which one row's label shows in its rate
 _PARTS = 5
 _MOST_CELLS = 30_000_000
 
@@ -120,7 +120,7 @@ def _class_rates(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How each level's class shares depart from the overall ones, and the same for each training row.
 
-    With many levels a row's own label would show in its level's rate, so it gets the rate among other rows.
+    A row of a small level gets the rate among other rows, or its own label would give itself away.
     """
     shares = class_shares(y, n_classes)
 
@@ -135,8 +135,7 @@ def _class_rates(
     else:
         directions = indicators(np.arange(n_classes), n_classes)[:, int(n_classes == 2) :]
     own = (table @ directions)[places]
-    if size > _CROSS_FITTED_LEVELS:
-        parts = rng.integers(_PARTS, size=len(y))
-        for part in range(_PARTS):
-            own[parts == part] = (departures(parts != part) @ directions)[places[parts == part]]
+    parts = np.where(np.bincount(places)[places] < _SELF_EVIDENT_ROWS, rng.integers(_PARTS, size=len(y)), -1)
+    for part in np.unique(parts[parts >= 0]):
+        own[parts == part] = (departures(parts != part) @ directions)[places[parts == part]]
     return table @ directions, own
