@@ -3,13 +3,18 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from heldout.estimators import LinearSVM, NaiveBayes
 from tests.studies import make_table
 
 
-@parametrize_with_checks([NaiveBayes(), NaiveBayes(density="kernel", prior="uniform"), LinearSVM(), LinearSVM(C=1)])
+ESTIMATORS = NaiveBayes(), NaiveBayes(density="kernel", prior="uniform"), LinearSVM(), LinearSVM(C=1)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "check"), [pair for own in ESTIMATORS for pair in estimator_checks_generator(own)]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -109,9 +109,8 @@ def _started(work: Work, count: int, fork: bool) -> Iterator[list[Any]]:
         context, sent = multiprocessing.get_context("fork"), work
     else:
         import cloudpickle
-        from joblib.externals.loky.backend import get_context
 
-        context, sent = get_context("loky"), cloudpickle.dumps(work)
+        context, sent = _fresh_context(), cloudpickle.dumps(work)
     pipes, processes = [], []
     try:
         for _ in range(count):
@@ -132,6 +131,20 @@ def _started(work: Work, count: int, fork: bool) -> Iterator[list[Any]]:
             process.join()
         for pipe in pipes:
             pipe.close()
+
+
+def _fresh_context() -> Any:
+    """loky's way to start an interpreter, which unlike multiprocessing's does not import the main script."""
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky import backend
+    from joblib.externals.loky.backend.resource_tracker import ensure_running
+
+    if os.name == "posix":
+        # Started along with the first worker, these helpers would open it to Ctrl-C again.
+        resource_tracker.ensure_running()
+        ensure_running()
+    return backend.get_context("loky")
 
 
 @contextlib.contextmanager
