@@ -126,6 +126,15 @@ class Evidence:
             degrees = np.where(trials_show_more, trial_degrees, degrees)
         return Noise(self.trials.mean, _SAFETY * variance + self.swing**2, degrees, self.step, self.bias)
 
+    def noise_of_difference(self) -> Noise:
+        """With fixed models nothing else leaves a margin, so it matters if a few rows make up most of the variance."""
+        noise = self.noise()
+        if self.trials.design != "fixed":
+            return noise
+        squares = self.cells.by_unit(self.pulls) ** 2
+        satterthwaite = 2 * squares.sum() ** 2 / (squares**2).sum() if squares.any() else np.inf
+        return replace(noise, degrees=np.minimum(noise.degrees, max(satterthwaite, _FEWEST_DEGREES)))
+
     def resampling_variance(self) -> np.ndarray:
         """What a bootstrap of the units, with the fitted models as they are, would find. It has no margin of safety."""
         by_units = self._variance_as_test_rows(self.cells.by_unit(self.pulls))

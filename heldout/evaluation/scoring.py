@@ -73,4 +73,4 @@ def _difference(first: Evidence | None, second: Evidence | None) -> Noise:
     if first is None or second is None:
         undefined = np.asarray(np.nan)
         return Noise(undefined, undefined, undefined, undefined)
-    return (first - second).noise()
+    return (first - second).noise_of_difference()
