@@ -145,7 +145,7 @@ _NEIGHBOURS = {"model": "sklearn.neighbors.KNeighborsClassifier", "algorithm": "
 _TREE = {"model": "sklearn.tree.DecisionTreeClassifier", "preprocess": []}
 _FOREST = {
     "model": "sklearn.ensemble.RandomForestClassifier",
-    "n_estimators": 8,
+    "n_estimators": 5,
     "min_samples_leaf": 3,
     "preprocess": [],
 }

@@ -131,9 +131,10 @@ def _noise(tally: Tally, values: np.ndarray, pulls: np.ndarray, expected_pulls: 
         kept.totals(pulls) * len(kept.trial) / kept.sizes * np.sqrt(sample.share if sample.design == "random" else 1)
     )
     trials = replace(tally.trials(np.asarray(values)[..., None] + departures), rows=kept.sizes)
-    noise = Evidence(trials, sample, cells, cells.by_cell(pulls), np.asarray(sample.class_sizes.min()), 0).noise()
+    evidence = Evidence(trials, sample, cells, cells.by_cell(pulls), np.asarray(sample.class_sizes.min()), 0)
+    noise = evidence.noise()
     least = (cells.by_table_row(expected_pulls) ** 2).sum(axis=-1) * sample.share
-    return replace(noise, variance=np.maximum(noise.variance, least))
+    return replace(noise, variance=np.maximum(noise.variance + evidence.sway(), least))
 
 
 def _log_odds(tested: Tested, column: int) -> np.ndarray:

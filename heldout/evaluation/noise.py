@@ -14,10 +14,11 @@ from heldout.resampling.splitters import Design
 ALPHA = 0.05
 NORMAL_QUANTILE = float(ndtri(1 - ALPHA / 2))
 
-# Theory puts each of these at 1. They are raised until the simulated studies hold their error rates with room to spare.
+# Theory puts each of these factors at 1. They are raised until the simulated studies hold their error rates with room to spare.
 _SAFETY = 1.1
 _WOBBLE = 1.5
 _MOST_UNSTABLE = 1.25
+_CHANCE_AGREEMENT = 2
 # Trials share their training rows, so their spread is too small. Without rows to check it, the worst is assumed.
 _BETWEEN_TRIALS = {"random": 1.25, "groups": 1.5, "periods": 1.5, "fixed": 1}
 _TRIALS_ALONE = {"random": 2.5, "groups": 2, "periods": 2}
@@ -134,6 +135,20 @@ class Evidence:
         squares = self.cells.by_unit(self.pulls) ** 2
         satterthwaite = 2 * squares.sum() ** 2 / (squares**2).sum() if squares.any() else np.inf
         return replace(noise, degrees=np.minimum(noise.degrees, max(satterthwaite, _FEWEST_DEGREES)))
+
+    def sway(self) -> np.ndarray | float:
+        """The variance from a few training rows that sway the whole model, as outliers do.
+
+        It shows where a trial's test rows all depart one way from what they get in their other trials.
+        """
+        turns, test_share = self.cells.turns, self.trials.test_share
+        if not (repeats := (turns - 1).sum()):
+            return 0.0
+        wobbles = self.pulls - np.repeat(self.cells.by_unit(self.pulls) / turns, turns, axis=-1)
+        together = self.cells.by_trial(wobbles)
+        beyond_chance = np.maximum((together**2).sum(axis=-1) - _CHANCE_AGREEMENT * (wobbles**2).sum(axis=-1), 0)
+        # The jackknife's factor for leaving out `test_share` of the training rows.
+        return beyond_chance * together.shape[-1] * turns.sum() / repeats * (1 - test_share) / test_share
 
     def resampling_variance(self) -> np.ndarray:
         """What a bootstrap of the units, with the fitted models as they are, would find. It has no margin of safety."""

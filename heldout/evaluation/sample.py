@@ -71,6 +71,9 @@ class Cells:
         self._cell_starts = _starts(unit[self._cell_order] * (trial[-1] + 1.0) + trial[self._cell_order])
         self._unit_starts = _starts(self._unit[self._cell_starts])
         self.turns = np.diff(self._unit_starts, append=len(self._cell_starts))  # each unit's number of trials
+        trial_of_cell = trial[self._cell_order][self._cell_starts]
+        self._trial_order = np.argsort(trial_of_cell, kind="stable")
+        self._trial_starts = _starts(trial_of_cell[self._trial_order])
 
     def by_cell(self, values: np.ndarray) -> np.ndarray:
         """Sums of values that are given per test row."""
@@ -80,6 +83,10 @@ class Cells:
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         """Sums of values that are given per cell."""
         return np.add.reduceat(values, self._unit_starts, -1)
+
+    def by_trial(self, values: np.ndarray) -> np.ndarray:
+        """Sums of values that are given per cell."""
+        return np.add.reduceat(values.take(self._trial_order, axis=-1), self._trial_starts, -1)
 
     def by_table_row(self, values: np.ndarray) -> np.ndarray:
         """Sums over the trials of values that are given per test row."""
