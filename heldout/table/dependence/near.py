@@ -12,7 +12,8 @@ _NEIGHBOURS = 40
 _FEWEST_ROWS = 30
 _QUERIES = 600
 _SCREENED_ROWS = 20_000
-_LINKED_ROWS = 10_000
+_LINKED_ROWS = 10_000  # all with all; a larger table is divided so as to cost about as much
+_SMALLEST_REGION = 600
 _SURPRISING = 3.5  # a gap that about one independent row in twenty has
 _LEVEL_BITS = 4
 
@@ -105,8 +106,9 @@ def _clusters(space: _Space, labels: np.ndarray, usual: int) -> Iterator[np.ndar
     few = np.flatnonzero(np.bincount(equal)[equal] < _NEIGHBOURS)
     links = [(few, distinct[equal[few]], np.zeros_like(few))]
     # Copies that one division of a large table parts, another keeps together.
-    for seed in range(1 if len(distinct) <= _LINKED_ROWS else 4):
-        for rows in regions(space.values, distinct, space.columns, _LINKED_ROWS, seed):
+    size = max(_SMALLEST_REGION, _LINKED_ROWS**2 // len(distinct))
+    for seed in range(1 if len(distinct) <= size else 3):
+        for rows in regions(space.values, distinct, space.columns, size, seed):
             if len(rows) >= _FEWEST_ROWS:
                 row, other, rank = _links(space.points(rows), labels[rows], usual)
                 links.append((rows[row], rows[other], rank))

@@ -1,0 +1,7 @@
+"""The first of the generated bad inputs. `python -m benchmarks.bad_inputs` runs many more."""
+
+from benchmarks.bad_inputs import try_case
+
+
+def test_a_bad_input_gives_a_result_or_our_own_error():
+    assert {try_case(seed) for seed in range(25)} == {"result", "error"}
