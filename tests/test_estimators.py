@@ -8,7 +8,6 @@ from sklearn.utils.estimator_checks import estimator_checks_generator
 from heldout.estimators import LinearSVM, NaiveBayes
 from tests.studies import make_table
 
-
 ESTIMATORS = NaiveBayes(), NaiveBayes(density="kernel", prior="uniform"), LinearSVM(), LinearSVM(C=1)
 
 
