@@ -26,7 +26,7 @@ lint: .venv/.dev
 	.venv/bin/mypy
 
 bench: .venv/.dev
-	HELDOUT_TABLES=$(TABLES) .venv/bin/python -m benchmarks $(ONLY)
+	.venv/bin/python -m benchmarks $(ONLY)
 
 # After a change to the dependencies in pyproject.toml.
 COMPILE = .venv/bin/uv pip compile pyproject.toml --quiet --universal --fork-strategy fewest --python-version 3.11 \

@@ -41,7 +41,7 @@ def against_release(folder):
     yield row("`dvc repro` after one built-in classifier changed, 768 rows", ours, "0.1.0", theirs)
 
     if not (tables := os.environ.get("HELDOUT_TABLES")):
-        yield ["The default study", "", "0.1.0", "skipped: no TABLES given", "", ""]
+        yield ["The default study", "", "0.1.0", "skipped: HELDOUT_TABLES is not set", "", ""]
     for table in sorted(Path(tables).glob("*.csv")) if tables else []:
         ours, theirs = (measure(study, "dvc", "repro", **variables) for study, variables in new_studies(table))
         yield row(f"The default study, {table.stem}", ours, "0.1.0's", theirs)
