@@ -136,7 +136,12 @@ def _t_interval(values: np.ndarray, overlap: float) -> tuple[float, float]:
 
 def table_of_rates(rates: Iterable[tuple[str, pd.Series]]) -> Iterator[list[str]]:
     """Given each cell's means of its checks, a row for each with its worst metric, then the figures over all cells."""
-    lowest = {"Coverage": "covered", "0.1.0": "0.1.0 covered", "t-test": "t-test covered"}
+    lowest = {
+        "Coverage": "covered",
+        "0.1.0": "0.1.0 covered",
+        "t-test": "t-test covered",
+        "No signal": "useless covered",
+    }
     highest = {"False winners": "false winner", "0.1.0 ": "0.1.0 winner", "t-test ": "t-test winner"}
     highest |= {"In diff": "diff winner", "False gain": "false gain", "False equivalent": "false equivalent"}
     yield ["Cell", *lowest, "Slope", *highest, "Notes"]

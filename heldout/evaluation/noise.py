@@ -14,7 +14,7 @@ from heldout.resampling.splitters import Design
 ALPHA = 0.05
 NORMAL_QUANTILE = float(ndtri(1 - ALPHA / 2))
 
-# Theory puts each of these factors at 1. They are raised until the simulated studies hold their error rates with room to spare.
+# Theory puts these factors at 1. They are raised until simulated studies keep their error rates with room to spare.
 _SAFETY = 1.1
 _WOBBLE = 1.5
 _MOST_UNSTABLE = 1.25

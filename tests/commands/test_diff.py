@@ -4,8 +4,12 @@ import re
 import pandas as pd
 import pytest
 
+from heldout import compare
+from heldout.commands.diff import compare as changes_between
+from heldout.commands.revisions import Revision
+from heldout.evaluation.pairing import pairing_of
 from tests.helpers import edit_params, heldout
-from tests.studies import make_study, run
+from tests.studies import make_frame, make_study, run
 
 
 def diff(study, *revisions):
@@ -19,11 +23,11 @@ def verdicts(changes):
 def test_the_empirical_prior_is_better_on_nhanes_at_a_cost(tmp_path):
     study = tmp_path / "study"
     make_study(study, classifiers=["gaussian_nb", "linear_svm"])
-    run(study, "dvc", "repro")
+    run(study, "dvc", "repro", "score")
     assert "HEAD has no results" in heldout(study, "diff")
     run(study, "git", "add", "--all")
     run(study, "git", "commit", "--message", "Run the study")
-    run(study, "dvc", "exp", "run", "-S", "classifiers.gaussian_nb.prior=empirical")
+    run(study, "dvc", "exp", "run", "-S", "classifiers.gaussian_nb.prior=empirical", "score")
 
     changes = diff(study)
     assert verdicts(changes) == {"gaussian_nb": "better", "linear_svm": "unchanged"}
@@ -44,25 +48,33 @@ def test_the_empirical_prior_is_better_on_nhanes_at_a_cost(tmp_path):
     assert verdicts(diff(study, "workspace", "HEAD"))["gaussian_nb"] == "worse"
 
 
-def test_a_temporary_experiment_that_drops_a_column_is_paired_by_name(study):
-    run(study, "dvc", "exp", "run", "--temp", "--name", "no-x2", "-S", "+datasets.table.drop=[x2]")
-    assert run(study, "git", "status", "--porcelain") == ""
-    changes = diff(study, "HEAD", "no-x2")
+def test_a_temporary_experiment_that_drops_a_column_is_paired_by_name(small_study):
+    run(small_study, "dvc", "exp", "run", "--temp", "--name", "no-x2", "-S", "+datasets.table.drop=[x2]", "score")
+    assert run(small_study, "git", "status", "--porcelain") == ""
+    changes = diff(small_study, "HEAD", "no-x2")
     assert (changes["unpaired"], changes["warnings"]) == (None, [])
-    assert verdicts(changes)["linear_svm"] == "worse"
-    assert "'no-x3' is no commit or experiment" in heldout(study, "diff", "no-x3", check=False)
+    entry = changes["classifiers"]["gaussian_nb"]
+    assert entry["low"] < entry["difference"] < 0
+    assert "'no-x3' is no commit or experiment" in heldout(small_study, "diff", "no-x3", check=False)
 
 
-@pytest.mark.parametrize("what", ["splits", "labels", "rows"])
-def test_trials_that_cannot_be_paired_get_no_verdict(small_study, what):
-    edit_params(small_study, {"splits": {"split.seed": 1}, "labels": {"datasets.table.positive": 0}, "rows": {}}[what])
-    if what == "rows":
-        table = small_study / "data/input/table.csv"
-        pd.read_csv(table)[1:].to_csv(table, index=False)
-    run(small_study, "dvc", "repro", "score")
-    found = diff(small_study)
+def revision(frame, **keys):
+    study = compare(frame, "label", classifiers={"nb": {"model": "naive_bayes"}}, **{"split": {"trials": 3}} | keys)
+    trials = {key: column.to_numpy(float) for key, column in study.trials.drop(columns="classifier").items()}
+    return Revision(
+        "side", lambda path: b"", {}, {"nb": trials}, pairing_of(study._table, study._splits, study._results)
+    )
+
+
+@pytest.mark.parametrize(
+    ("what", "rows", "keys"),
+    [("splits", 200, {"split": {"seed": 1}}), ("labels", 200, {"positive": 0}), ("rows", 199, {})],
+)
+def test_trials_that_cannot_be_paired_get_no_verdict(what, rows, keys):
+    frame = make_frame(200)
+    found = changes_between(revision(frame), revision(frame[:rows], **keys))
     assert f"different {what}" in found["unpaired"]
-    assert verdicts(found) == {"gaussian_nb": None}
+    assert verdicts(found) == {"nb": None}
 
 
 def test_trials_are_paired_after_a_column_was_transformed(small_study):

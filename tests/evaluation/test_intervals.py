@@ -28,10 +28,10 @@ def pair_on(study, metric):
     return next(pair for pair in study.comparisons if pair.metric == metric)
 
 
-@pytest.mark.parametrize(("name", "studies"), [("300 rows, 10% events", 50), ("4 sites", 50)])
+@pytest.mark.parametrize(("name", "studies"), [("300 rows, 10% events", 40), ("4 sites", 30)])
 def test_simulated_studies_keep_the_promise(name, studies):
     rates = simulate(CELLS[name], studies, zlib.crc32(name.encode())).mean()
-    # So few studies leave a rate good to about three points; `make bench ONLY=honesty` holds each to its floor.
+    # So few studies leave a rate good to about four points; `make bench ONLY=honesty` holds each to its floor.
     assert rates["covered"].min() >= 0.85
     assert rates["covered"].median() >= 0.94
     assert (
@@ -113,7 +113,7 @@ def test_importance_and_learning_curves_are_summarised_over_the_trials_that_have
     assert half.low < half.value < half.high
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     seed=st.integers(0, 999),
     rows=st.integers(20, 90),

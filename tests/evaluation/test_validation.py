@@ -9,11 +9,16 @@ from scipy.special import expit, logit
 from sklearn import metrics
 
 import heldout
+from heldout.config import Score, Split
 from heldout.evaluation.intervals import Estimate
 from heldout.evaluation.logistic import natural_spline
+from heldout.evaluation.results import evaluate
 from heldout.evaluation.verdict import verdict
+from heldout.resampling.runs import Record, Run
+from heldout.resampling.splitters import draw_trials
 from heldout.table.typed import Subgroups
-from tests.evaluation.helpers import BAYES, evaluated, frame_with_signal, risky_rows
+from tests.evaluation.helpers import BAYES, evaluated, frame_with_signal, risky_rows, said
+from tests.helpers import table_of
 
 
 def logistic(labels, terms, **options):
@@ -148,3 +153,17 @@ def test_patients_of_one_label_each_get_no_rows_of_their_own():
     frame = frame_with_signal(400, [1, 1], share=0.5).sort_values("label")
     frame["patient"] = frame.label * 4 + np.arange(400) % 4
     assert heldout.compare(frame, "label", classifiers={"nb": BAYES}, group="patient").subgroups.empty
+
+
+def test_log_odds_that_shift_from_fit_to_fit_widen_the_calibration_intercepts_interval():
+    labels, log_odds = risky_rows(1000)
+    table = table_of(np.zeros((1000, 1)), labels)
+    splits = list(draw_trials(table, Split()))
+    widths = []
+    for shifts in np.zeros(20), np.resize([0.2, -0.2], 20):
+        run = Run([said(log_odds[each.test] + shift) for each, shift in zip(splits, shifts, strict=True)], Record())
+        widths.append(
+            np.ptp(evaluate(table, splits, {"a": run}, Score()).results["a"].intervals["calibration_intercept"])
+        )
+    # If leaving out a fifth of the rows moves it by 0.2, another table would move it by about 0.4.
+    assert widths[0] < 0.5 < 2 * 1.96 * 0.3 < widths[1]
