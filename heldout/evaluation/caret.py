@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, betaincinv, chdtrc
+import scipy
 
 from heldout.evaluation.noise import ALPHA
 
@@ -41,10 +41,10 @@ def overall_statistics(matrix: np.ndarray) -> dict[str, np.ndarray]:
     wrong = total - correct
     return {
         "Accuracy": correct / total,
-        "Exact 95% interval, low": np.where(correct, betaincinv(correct, wrong + 1, ALPHA / 2), 0),
-        "Exact 95% interval, high": np.where(wrong, betaincinv(correct + 1, wrong, 1 - ALPHA / 2), 1),
+        "Exact 95% interval, low": np.where(correct, scipy.special.betaincinv(correct, wrong + 1, ALPHA / 2), 0),
+        "Exact 95% interval, high": np.where(wrong, scipy.special.betaincinv(correct + 1, wrong, 1 - ALPHA / 2), 1),
         "No information rate": commonest,
-        TESTS[0]: bdtrc(correct - 1, total, commonest),
+        TESTS[0]: scipy.special.bdtrc(correct - 1, total, commonest),
         "Kappa": np.where(chance < 1, (correct / total - chance) / (1 - chance), np.nan),
         TESTS[1]: _mcnemar(matrix),
     }
@@ -77,4 +77,4 @@ def _mcnemar(matrix: np.ndarray) -> np.ndarray:
     gaps = np.abs(one_way - other_way)
     if matrix.shape[-1] == 2:
         gaps = np.maximum(gaps - 1, 0)
-    return chdtrc(len(above), (gaps**2 / (one_way + other_way)).sum(axis=-1))
+    return scipy.special.chdtrc(len(above), (gaps**2 / (one_way + other_way)).sum(axis=-1))

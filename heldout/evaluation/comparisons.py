@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from heldout.evaluation.intervals import defined
 from heldout.evaluation.metrics import ALL_METRICS
@@ -71,4 +71,4 @@ def _test(noise: Noise) -> tuple[float, float, float]:
     least, most = np.sort([noise.mean, noise.mean - noise.bias])
     reach = quantile(noise.degrees) * error
     from_zero = np.abs(np.clip(0, least, most))
-    return float(least - reach), float(most + reach), 2 * float(stdtr(noise.degrees, -from_zero / error))
+    return float(least - reach), float(most + reach), 2 * float(scipy.special.stdtr(noise.degrees, -from_zero / error))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv, gammaincinv
+import scipy
 
 from heldout.evaluation.noise import ALPHA, NORMAL_QUANTILE, Noise, quantile
 
@@ -44,13 +44,13 @@ def bounds(noise: Noise, limits: tuple[float, float]) -> tuple[np.ndarray, np.nd
         mean = mean.clip(0, 1)
         rows = (mean + step) * (1 - mean + step) / (1 + step) / variance
         good, bad = mean * rows, (1 - mean) * rows
-        low = np.where(good == 0, 0, betaincinv(good, bad + 1, ALPHA / 2))
-        high = np.where(bad == 0, 1, betaincinv(good + 1, bad, 1 - ALPHA / 2))
+        low = np.where(good == 0, 0, scipy.special.betaincinv(good, bad + 1, ALPHA / 2))
+        high = np.where(bad == 0, 1, scipy.special.betaincinv(good + 1, bad, 1 - ALPHA / 2))
     elif limits[0] == 0:
         # Its counterpart without an upper limit, as for a Poisson count.
         scale = variance / (mean + step)
-        low = np.where(mean == 0, 0, scale * gammaincinv(mean / scale, ALPHA / 2))
-        high = scale * gammaincinv(mean / scale + 1, 1 - ALPHA / 2)
+        low = np.where(mean == 0, 0, scale * scipy.special.gammaincinv(mean / scale, ALPHA / 2))
+        high = scale * scipy.special.gammaincinv(mean / scale + 1, 1 - ALPHA / 2)
     else:
         reach = NORMAL_QUANTILE * np.sqrt(variance)
         low, high = mean - reach, mean + reach

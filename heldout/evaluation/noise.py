@@ -4,15 +4,16 @@ Everything that is kept of a score is linear in it, so the noise in a difference
 """
 
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy
 
 from heldout.evaluation.sample import Cells, Sample
 from heldout.resampling.splitters import Design
 
 ALPHA = 0.05
-NORMAL_QUANTILE = float(ndtri(1 - ALPHA / 2))
+NORMAL_QUANTILE = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 # Theory puts these factors at 1. They are raised until simulated studies keep their error rates with room to spare.
 _SAFETY = 1.1
@@ -184,4 +185,4 @@ def noise_of_trials(trials: Trials, step: float = 0.0, more_variance: float = 0.
 
 def quantile(degrees: np.ndarray) -> np.ndarray:
     """How many standard errors a 95% interval reaches to each side."""
-    return np.asarray(stdtrit(degrees, 1 - ALPHA / 2))
+    return np.asarray(scipy.special.stdtrit(degrees, 1 - ALPHA / 2))

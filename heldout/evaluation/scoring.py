@@ -1,4 +1,4 @@
-"""Evidence classifiers on one set of held-out rows: the trials' test rows, a part of them, or an external table."""
+"""Score classifiers on one set of held-out rows: the trials' test rows, a part of them, or an external table."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping

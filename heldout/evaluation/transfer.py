@@ -2,8 +2,7 @@
 
 import itertools
 import math
-
-from scipy.special import ndtri
+from statistics import NormalDist
 
 from heldout.evaluation.intervals import Estimate
 from heldout.evaluation.metrics import METRICS
@@ -62,7 +61,7 @@ def on_subgroups(study: Results, leader: str) -> list[str]:
             gain, least, _ = _gain(scores[worse], scores[better], metric.direction)
             errors_apart[worse, better] = NORMAL_QUANTILE * gain / (gain - least)
         # Bonferroni's correction, over this column's pairs of levels.
-        if errors_apart and max(errors_apart.values()) > -ndtri(ALPHA / len(errors_apart)):
+        if errors_apart and max(errors_apart.values()) > -NormalDist().inv_cdf(ALPHA / len(errors_apart)):
             worse, better = max(errors_apart, key=errors_apart.__getitem__)
             sentences.append(
                 f"The {metric.title} of {leader} differs by {column}: {scores[better].value:.3f} for {better} and "
