@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from heldout.base.errors import HeldoutError
-from heldout.config import Params, parse_classifiers, parse_dataset, parse_score, parse_split
+from heldout.config import COLUMN_KEYS, Params, Score, Split, parse_classifiers, parse_dataset, parse_score, parse_split
 from heldout.evaluation.results import evaluate
 from heldout.models.starters import starter_classifiers
 from heldout.resampling.parallel import run_study
@@ -35,7 +35,7 @@ def compare(
     Parameters
     ----------
     data : pandas DataFrame, or the path or URL of a table
-    label : the column to predict, by its name or its position counted from 1
+    label : the column to predict, by its name or else its position counted from 1
     classifiers : by name, entries as in params.yaml or estimator objects; by default those of `heldout init`
         An estimator gets the feature columns as a DataFrame, and does its own preprocessing.
     split, score : those sections of params.yaml; every key has a default
@@ -62,37 +62,57 @@ def compare(
 def _compare(data: Any, keys: dict[str, Any], classifiers: Any, split: Any, score: Any) -> Study:
     if "source" in keys:
         raise HeldoutError("compare takes no `source`. Give the table as its first argument.")
+    for section, defaults in [("split", Split()), ("score", Score())]:
+        if misplaced := [key for key in keys if key in vars(defaults)]:
+            raise HeldoutError(f"{misplaced[0]} is a key of {section}. Give it as {section}={{{misplaced[0]!r}: ...}}.")
     external = keys.pop("external", None)
-    keys = _plain(keys) | {"source": _name(data, "the DataFrame")}
+    keys = _by_name(_plain(keys), data) | {"source": _name(data, "the DataFrame")}
     keys |= {} if external is None else {"external": _name(external, "the external DataFrame")}
     dataset = parse_dataset(keys, _WHERE)
-    params = Params(_DATASET, {_DATASET: dataset}, {}, parse_split(_section(split)), parse_score(_section(score)))
+    params = Params(
+        _DATASET, {_DATASET: dataset}, {}, parse_split(_section(split)), parse_score(_by_name(_section(score), data))
+    )
     if classifiers is not None:
-        params = _with_classifiers(params, classifiers)
+        params = _with_classifiers(params, classifiers, data)
 
     external = None if external is None else _content(external)
     table, card = prepare(_content(data), dataset, _WHERE, external=external, subgroups=params.score.subgroups)
     if dataset.zero_is_missing:
         mark_missing(table, dataset, _WHERE)  # refuses a wrong column, even if every classifier's input is raw
     if classifiers is None:
-        params = _with_classifiers(params, starter_classifiers(table))
+        params = _with_classifiers(params, starter_classifiers(table), data)
 
     splits = list(draw_trials(table, params.split))
     runs = run_study(table, params, splits)
     return Study(params, table, card, splits, runs, evaluate(table, splits, runs, params.score))
 
 
-def _with_classifiers(params: Params, classifiers: Any) -> Params:
+def _with_classifiers(params: Params, classifiers: Any, data: Any) -> Params:
     if not isinstance(classifiers, Mapping):
         raise HeldoutError(
             'classifiers must be a dict by name, such as {"nb": {"model": "naive_bayes"}, "mine": pipeline}.'
         )
     entries = {
-        name: _plain(entry) if isinstance(entry, Mapping) else {"model": entry} for name, entry in classifiers.items()
+        name: _by_name(_plain(entry), data) if isinstance(entry, Mapping) else {"model": entry}
+        for name, entry in classifiers.items()
     }
     params = replace(params, classifiers=parse_classifiers(entries, params.score))
     validate(params)
     return params
+
+
+def _by_name(section: Any, data: Any) -> Any:
+    """Where a DataFrame's columns are named by numbers, a number is such a name, as in pandas, and not a position."""
+    columns = getattr(data, "columns", ())
+    if not isinstance(section, dict) or all(isinstance(name, str) for name in columns):
+        return section
+
+    def named(column: Any) -> Any:
+        if isinstance(column, list | tuple):
+            return [named(item) for item in column]
+        return str(column) if type(column) is int and column in columns else column
+
+    return {key: named(value) if key in COLUMN_KEYS else value for key, value in section.items()}
 
 
 def _name(data: Any, for_a_frame: str) -> str:

@@ -110,6 +110,10 @@ class Classifier:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
+COLUMN_KEYS = (  # those that name columns
+    *("label", "zero_is_missing", "drop", "keep", "categorical", "numeric", "group", "time"),
+    *("subgroups", "without"),
+)
 CLASSIFIER_KEYS = tuple(entry.name for entry in dataclasses.fields(Classifier) if entry.name != "settings")
 
 

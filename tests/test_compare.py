@@ -79,6 +79,7 @@ def test_without_hides_a_column_from_one_classifier():
         ({"label": "lable"}, "^label is 'lable', but the DataFrame has no such column. Did you mean 'label'"),
         ({"gruop": "ward"}, "^gruop is not a key.*Did you mean 'group'"),
         ({"split": {"trials": 0}}, "split.trials is 0"),
+        ({"trials": 5}, "trials is a key of split"),
         ({"split": 5}, "split is 5"),
         ({"score": {"metric": "auc"}}, "Did you mean 'roc_auc'"),
         ({"classifiers": [LogisticRegression()]}, "must be a dict by name"),
@@ -92,3 +93,10 @@ def test_without_hides_a_column_from_one_classifier():
 def test_bad_input_raises_our_own_error(options, message):
     with pytest.raises(heldout.HeldoutError, match=message):
         heldout.compare(**{"data": clinic(), "label": "label", "classifiers": BAYES} | options)
+
+
+def test_a_number_names_a_column_of_a_frame_that_has_such_names():
+    named = make_frame(200, features=3)
+    expected = heldout.compare(named, "label", classifiers=BAYES, drop="x1")
+    found = heldout.compare(named.set_axis(range(4), axis=1), 3, classifiers=BAYES, drop=[0])
+    assert_frame_equal(found.trials, expected.trials)

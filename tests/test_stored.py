@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -60,3 +61,22 @@ def test_results_of_a_later_format_are_refused(small_study):
     (small_study / "plots/fingerprint.json").write_text('{"format": 99}')
     for command in ("diff", "upgrade"):
         assert "is in format 99" in heldout(small_study, command, check=False)
+
+
+def test_an_export_says_when_the_users_own_code_is_changed_or_absent(tmp_path, monkeypatch):
+    (tmp_path / "own_helper.py").write_text("SMOOTHING = 1\n")
+    (tmp_path / "own_bayes.py").write_text(
+        "import own_helper\nfrom sklearn.naive_bayes import GaussianNB\nclass Own(GaussianNB): pass\n"
+    )
+    path = tmp_path / "model.skops"
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        study = compare(make_frame(60), "label", classifiers={"own": {"model": "own_bayes.Own"}}, split={"trials": 1})
+        trusted = study.predictor().save(path)
+        assert len(load(path, trusted).predict(make_frame(60))) == 60
+        (tmp_path / "own_helper.py").write_text("SMOOTHING = 2\n")
+        with pytest.warns(UserWarning, match=r"^own_helper\.py changed since"):
+            load(path, trusted)
+    del sys.modules["own_bayes"], sys.modules["own_helper"]
+    with pytest.raises(HeldoutError, match="needs the module own_bayes"):
+        load(path, trusted)

@@ -16,7 +16,7 @@ from heldout.store import format_1, paths
 from heldout.store.files import read_if_there
 from heldout.store.fingerprint import damaged, read_fingerprint
 from heldout.store.library import code_digest
-from heldout.store.origin import Origin, Read, flat, typed
+from heldout.store.origin import Origin, Read, changed_added_dep, flat, typed
 from heldout.store.params import read_params
 from heldout.store.stamps import CODE
 
@@ -98,7 +98,7 @@ def _by_classifier(trials: list[dict[str, str]]) -> dict[str, dict[str, np.ndarr
 
 
 def _staleness(name: str, origin: Origin, read: Read) -> str | None:
-    changed = origin.what_changed(read)
+    changed = origin.what_changed(read) or changed_added_dep(read)
     if name != WORKSPACE:
         return changed and f"The results in {name} are out of date: {changed} was committed without a `dvc repro`."
     if not changed and not format_1.is_study() and origin.code != code_digest(CODE["score"]):

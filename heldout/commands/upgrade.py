@@ -13,7 +13,6 @@ from heldout.store.fingerprint import read_fingerprint
 from heldout.store.origin import module_digest
 from heldout.store.pins import parse_pins, read_pins
 from heldout.store.pipeline import deps_of, parse_stages, replace_stages, stage_texts, with_deps
-from heldout.store.watching import CONFIGURE, WATCH
 
 _OLD_LIBRARY = Path("heldout")
 _README = Path("README.md")
@@ -89,8 +88,6 @@ def _pipeline(text: str, given: dict[str, Any]) -> str:
             texts[name] = ""
         elif added:
             texts[name] = with_deps(name, ours[name], deps_of(ours[name]) + added)
-    if WATCH in theirs and CONFIGURE not in given:
-        raise _edited(f"the stage {WATCH} in dvc.yaml")
     for name, stage in theirs.items():
         # A stage of the user's may depend on the copy of the library, whose place the pins take.
         others = [dep for dep in deps_of(stage) if not Path(dep).is_relative_to(_OLD_LIBRARY)]

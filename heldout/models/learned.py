@@ -10,6 +10,7 @@ from heldout.models.logistic import PLAIN_C, LogisticModel
 from heldout.models.preprocessing import BASIS_SIZE, Preprocessor
 from heldout.models.rows import Rows
 
+INTERCEPT = "intercept: the log odds with every number at 0 and every category at its reference"
 _HIDDEN = "\0"  # stands for the name of a class or column that has too few rows
 _Z = 1.959963984540054  # the normal distribution's 97.5% point
 
@@ -46,10 +47,20 @@ def odds_ratios(fitted: Fitted, rows: Rows) -> Learned:
         covariance = np.pad(_covariance(fitted, rows, float(cost or 1)), (0, 1))
         errors = np.sqrt(covariance[plus, plus] + covariance[minus, minus] - 2 * covariance[plus, minus]) * units
         figures |= {"95% low": log_ratios[0] - _Z * errors, "95% high": log_ratios[0] + _Z * errors}
-    return {
+    ratios = {
         quantity: dict(zip(names, np.exp(own.clip(-700, 700)).tolist(), strict=True))
         for quantity, own in figures.items()
     }
+    return ratios | (_intercept(fitted, preprocessor, rows) if figures and len(classes) == 2 else {})
+
+
+def _intercept(fitted: Fitted, preprocessor: Preprocessor, rows: Rows) -> Learned:
+    """What completes the odds ratios to an equation."""
+    reference = np.zeros((1, rows.values.shape[1]))
+    for (j, _, levels), seen in zip(_indicators(preprocessor, rows, 0), preprocessor.seen_levels or [], strict=True):
+        reference[0, j] = next((code for code, level in zip(seen, levels, strict=False) if level != _HIDDEN), np.nan)
+    log_odds = float(fitted.predictions(reference).scores[0, 0])
+    return {INTERCEPT: {"": log_odds}}
 
 
 def _penalty_note(fitted: Fitted) -> str:

@@ -56,10 +56,10 @@ def other_figures(results: Results, ranking: list[str]) -> list[EstimateTable]:
     return [table for table in tables if table.header]
 
 
-def thresholds(result: Result) -> EstimateTable | None:
-    """A few thresholds, from one that catches nearly all events to one that catches few."""
-    caught = np.array([row.estimates["sensitivity"].value or 0 for row in result.thresholds])
-    if not len(caught):
+def thresholds(study: Result, result: Result) -> EstimateTable | None:
+    """A few thresholds, from one that catches nearly all events in the `study` to one that catches few."""
+    caught = np.array([row.estimates["sensitivity"].value or 0 for row in study.thresholds])
+    if not (study.thresholds and result.thresholds):
         return None
     shown = [result.thresholds[index] for index in sorted({np.abs(caught - aim).argmin() for aim in _SENSITIVITIES})]
     return _table("Threshold", list(AT_THRESHOLDS), [(f"{row.threshold:g}", row.estimates) for row in shown])

@@ -17,7 +17,7 @@ PAINTED = ("leaderboard", "trials", "roc", "precision_recall", "calibration", "d
 NAMES = (
     *PAINTED,
     *("importance", "periods", "learning_curve", "leader_calibration", "risks"),
-    *("external", "external_roc", "external_calibration"),
+    *("external", "external_roc", "external_calibration", "external_decision"),
 )
 # Okabe and Ito's palette without its yellow, then some of Paul Tol's muted one.
 _COLOURS = "#0072B2 #E69F00 #009E73 #D55E00 #CC79A7 #56B4E9 #332288 #999933 #882255 #44AA99 #000000 #117733"
@@ -43,7 +43,7 @@ def draw_figures(results: Results, prevalence: float, *, dated: bool) -> dict[st
         "roc": _roc(results, "ROC curve"),
         "precision_recall": _precision_recall(results, prevalence),
         "calibration": _calibration(results),
-        "decision": _decision(results, prevalence),
+        "decision": _decision(results, prevalence, "Decision curve"),
         "importance": _importance(results),
         "periods": _periods(results, dated),
         "learning_curve": _learning_curve(results),
@@ -54,7 +54,14 @@ def draw_figures(results: Results, prevalence: float, *, dated: bool) -> dict[st
         figures["external"] = _leaderboard(external, results.ranking, "On the external table, with 95% intervals")
         figures["external_roc"] = _roc(external, "ROC curve on the external table")
         figures["external_calibration"] = _own_calibration(external, name, ", external") if name else None
+        if name and len(results.classes) == 2 and (share := _event_share(external)):
+            figures["external_decision"] = _decision(external, share, "Decision curve on the external table")
     return {name: figure for name in NAMES if (figure := figures.get(name))}
+
+
+def _event_share(results: Results) -> float:
+    confusion = np.array(next(iter(results.results.values())).confusion)
+    return float(confusion[1].sum() / confusion.sum())
 
 
 def _metric_axis(results: Results) -> str:
@@ -146,12 +153,12 @@ def _risks(results: Results, name: str) -> Drawing | None:
     return curve_chart(f"Risks that {name} predicts", axes, curves, (0, reach), (0, top))
 
 
-def _decision(results: Results, prevalence: float) -> Drawing:
+def _decision(results: Results, prevalence: float, title: str) -> Drawing:
     reach = min(1.0, max(0.2, 8 * prevalence))
     everyone = [(x, prevalence - (1 - prevalence) * x / (1 - x)) for x in np.linspace(0, 0.99, 199).tolist()]
     curves = [*_curves(results, "decision", "brier"), Curve("act on every row", GREY, everyone, is_guide=True)]
     axes = ("Threshold probability", "Net benefit")
-    return curve_chart("Decision curve (Brier score)", axes, curves, (0, reach), (-0.2 * prevalence, 1.1 * prevalence))
+    return curve_chart(f"{title} (Brier score)", axes, curves, (0, reach), (-0.2 * prevalence, 1.1 * prevalence))
 
 
 def _importance(results: Results) -> Drawing | None:

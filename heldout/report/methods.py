@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from heldout import __version__
 from heldout.base.errors import listing
 from heldout.config import Classifier, Params
 from heldout.evaluation.metrics import METRICS
 from heldout.evaluation.results import Results
-from heldout.models.catalog import BUILT_IN
+from heldout.models.catalog import BUILT_IN, stack_members
 from heldout.readers.names import find_column, title
 from heldout.table.card import Card
 from heldout.table.typed import Table
@@ -44,12 +46,18 @@ def methods(params: Params, table: Table, card: Card, results: Results, versions
     if table.groups is not None and table.grouped_by in _KEPT_TOGETHER:
         together = _KEPT_TOGETHER[table.grouped_by].format(group=named(data.group) if data.group else "group")
         sentences.append(f"{together} ({results.groups:,} groups)")
+    if gaps := np.count_nonzero(np.isnan(table.values).any(axis=1)):
+        sentences.append(
+            f"Values were missing in {gaps:,} rows. Built-in models that cannot take gaps, and those with the step "
+            "impute, got the median of the training rows in place of a missing number"
+        )
     sentences += ["Any imputation, scaling, coding and tuning was learned from each split's training rows alone"]
     sentences += _inference(params, results)
     if card.external_counts:
+        events = f" ({card.external_counts[classes[1]]:,} events)" if len(classes) == 2 else ""
         sentences.append(
             f"Each classifier was then fitted on all rows and scored once on {sum(card.external_counts.values()):,} "
-            "external rows, which had no part in fitting or in choosing the best"
+            f"external rows{events}, which had no part in fitting or in choosing the best"
         )
     if results.subgroups:
         columns = dict.fromkeys(subgroup.column for subgroup in results.subgroups)
@@ -70,8 +78,10 @@ def _classifier(classifier: Classifier) -> str:
     if not isinstance(model, str):
         parts = [" ".join(repr(model).split())]
     else:
-        parts = [getattr(BUILT_IN[model], "title", model) if model in BUILT_IN else model]
-    parts += [f"{key} = {value}" for key, value in classifier.settings.items()]
+        parts = [BUILT_IN[model].title if model in BUILT_IN else model]
+    members = [name for name, _ in stack_members(classifier)]
+    parts += [f"its members were {listing(members, most=len(members))}"] if members else []
+    parts += [f"{key} = {value}" for key, value in classifier.settings.items() if not (members and key == "of")]
     parts += [f"preprocessed by {listing(classifier.preprocess)}"] if classifier.preprocess else []
     parts += [f"without {listing(classifier.without)}"] if classifier.without else []
     if classifier.tune:
@@ -105,7 +115,8 @@ def _inference(params: Params, results: Results) -> list[str]:
         f"Tests had Holm's correction, and a difference shown to lie within {results.rope:g} counted as equivalence",
         f"Rows with a probability above {threshold} were called positive"
         if two and threshold != "auto"
-        else "Classes were assigned by each model's own rule",
+        else "Classes were assigned by each model's own rule, which for the built-in ones is the highest score (of two "
+        "probabilities, the one above 0.5)",
     ]
     if results.corrected is not None:
         sentences.append("The best score was corrected for selection by bootstrap (Tsamardinos et al. 2018)")

@@ -65,5 +65,5 @@ def learned_tables(record: Record) -> list[TextTable]:
     if len(features) > _MOST_ROWS or len(quantities) > _MOST_QUANTITIES:
         basis += "; data/trained/ has the rest"
     quantities = quantities[:_MOST_QUANTITIES]
-    rows = [[key, *(figure(learned[q].get(key), ".3g") for q in quantities)] for key in features[:_MOST_ROWS]]
+    rows = [[key, *(figure(learned[q].get(key), ".4g") for q in quantities)] for key in features[:_MOST_ROWS]]
     return tables + _narrow(basis, ["", *quantities], rows)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,10 +12,13 @@ from heldout.base.errors import HeldoutError, listing
 from heldout.base.stored import STORED_CLASSES
 from heldout.store import format_1
 from heldout.store.files import write_bytes
+from heldout.store.imports import trace
+from heldout.store.origin import module_digests
 from heldout.store.versions import FORMAT, check_format
 
 _SCHEMA = "schema.json"  # skops's description of the objects
 _FORMAT_KEY = "heldout_format"
+_MODULES_KEY = "heldout_modules"
 _STORED = "stored"  # stands in the place of a module
 
 
@@ -28,17 +32,20 @@ def save_export(predictor: object, path: Path) -> list[str]:
         cause = " ".join(str(error).split())[:200]
         raise HeldoutError(f"skops cannot save this model ({cause}). Use `heldout predict`.") from None
     lasting = {path: f"{_STORED}.{name}" for name, path in _class_paths().items()}
-    write_bytes(path, _edit_schema(content, lambda schema: _renamed(schema, lasting) | {_FORMAT_KEY: FORMAT}))
-    return [name for name in skops.io.get_untrusted_types(data=content) if name not in lasting]
+    others = [name for name in skops.io.get_untrusted_types(data=content) if name not in lasting]
+    about = {_FORMAT_KEY: FORMAT, _MODULES_KEY: _own_modules(others)}
+    write_bytes(path, _edit_schema(content, lambda schema: _renamed(schema, lasting) | about))
+    return others
 
 
 def load_export(path: Path, trusted: Sequence[str]) -> Any:
     import skops.io
 
-    ours = _class_paths()
+    ours, modules = _class_paths(), set[str]()
 
     def current(schema: dict[str, Any]) -> dict[str, Any]:
         version = check_format(schema.get(_FORMAT_KEY, 1), str(path))
+        modules.update(schema.get(_MODULES_KEY, ()))
         names = format_1.EXPORTED_CLASSES if version == 1 else {f"{_STORED}.{name}": name for name in ours}
         return _renamed(schema, {written: ours[name] for written, name in names.items()})
 
@@ -51,7 +58,19 @@ def load_export(path: Path, trusted: Sequence[str]) -> Any:
         raise HeldoutError(
             f"{path} holds {listing(others)}. If you trust where the file came from, pass trusted={others!r}."
         )
-    return skops.io.loads(content, trusted=found)
+    try:
+        predictor = skops.io.loads(content, trusted=found)
+    except ImportError as error:
+        raise HeldoutError(f"{path} needs the module {error.name}. Install it, or run Python in its folder.") from None
+    if changed := modules and modules - set(_own_modules([name for name in found if name not in ours.values()])):
+        names = listing(sorted(entry.rpartition(" ")[0] for entry in changed))
+        warnings.warn(f"{names} changed since {path} was exported, so its answers may have too.", stacklevel=3)
+    return predictor
+
+
+def _own_modules(types: list[str]) -> list[str]:
+    """The name and digest of each of the user's own files behind these types. The export holds none of that code."""
+    return sorted(f"{Path(name).name} {digest}" for name, digest in module_digests(trace(types).modules).items())
 
 
 def _class_paths() -> dict[str, str]:

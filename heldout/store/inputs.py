@@ -9,6 +9,7 @@ from heldout.base.programs import git
 from heldout.config import Dataset
 from heldout.sources.fetch import fetch, is_file, read_file
 from heldout.store import paths
+from heldout.store.files import read_if_there
 from heldout.store.origin import md5, pointed_at
 
 
@@ -40,13 +41,23 @@ def _refuse_other_commits_table(path: Path, content: bytes) -> None:
     if not paths.pointer(path).exists():
         return
     pointer, found = paths.pointer(path).as_posix(), md5(content)
-    if _md5_in_git("", pointer) in (None, found) or not _was_left_behind(found, pointer):
+    expected, owner = _md5_in_git("", pointer), read_if_there(paths.UNSWAPPED).decode().strip()
+    is_anothers = bool(owner) and _md5_in_git(owner, pointer) != expected
+    if expected in (None, found):
+        if is_anothers:
+            paths.UNSWAPPED.unlink()
+        return
+    if _was_left_behind(found, pointer):
+        fault = f"is another commit's version of the table. Run `dvc checkout {pointer}` to get this commit's"
+    elif is_anothers:
+        fault = f"was edited on another commit ({owner[:7]}). Go back there and commit it"
+    else:
         return
     if pointed_at(paths.pointer(path).read_bytes()) == found:
         git("checkout-index", "--force", "--", pointer)  # `dvc repro` has just recorded the wrong table there
     raise HeldoutError(
-        f"{path.as_posix()} is another commit's version of the table. Run `dvc checkout {pointer}` to get this "
-        f"commit's or, if you mean to use that version here, `dvc add {path.as_posix()}` and `git add {pointer}`."
+        f"{path.as_posix()} {fault} or, if you mean to use it here, run `dvc add {path.as_posix()}` and "
+        f"`git add {pointer}`."
     )
 
 

@@ -28,8 +28,7 @@ class Origin:
         if params_digest(read(paths.PARAMS)) != self.params:
             return str(paths.PARAMS)
         for name, digest in self.tables.items():
-            content = read(Path(name))
-            if (md5(content) if content else pointed_at(read(paths.pointer(Path(name))))) not in (digest, None):
+            if _differs(Path(name), digest, read):
                 return name
         for name, digest in self.modules.items():
             content = read(Path(name))
@@ -38,6 +37,21 @@ class Origin:
         pinned = parse_pins(read(paths.PINS).decode("utf-8-sig", errors="replace"))
         other = (package for package, version in self.versions.items() if pinned.get(package, version) != version)
         return next((f"the pin of {package}" for package in other), None)
+
+
+def changed_added_dep(read: Read) -> str | None:
+    """The first file that a user added to the deps of `train`, and that is no longer the one in dvc.lock."""
+    stages = (parse_yaml(read(paths.LOCK), "dvc.lock") or {}).get("stages", {})
+    trained = {f"train@{name}" for name in (parse_yaml(read(paths.PARAMS)) or {}).get("classifiers") or ()}
+    locked = {dep["path"]: dep.get("md5") for name in trained & {*stages} for dep in stages[name].get("deps", [])}
+    added = (name for name in sorted(locked) if not {paths.STAMPS, paths.TABLE.parent} & {*Path(name).parents})
+    return next((name for name in added if _differs(Path(name), locked[name], read)), None)
+
+
+def _differs(path: Path, digest: str, read: Read) -> bool:
+    """By the file or else by its pointer. With neither, as for a folder, nothing is known to differ."""
+    content = read(path)
+    return (md5(content) if content else pointed_at(read(paths.pointer(path)))) not in (digest, None)
 
 
 def md5(content: bytes) -> str:

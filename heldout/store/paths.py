@@ -9,6 +9,7 @@ PINS = Path("requirements.txt")
 WHEELS = Path("wheels")
 STAGES = Path("stages")
 SCRATCH = Path(".dvc/tmp/heldout")
+UNSWAPPED = SCRATCH / "unswapped"  # from the hook: the commit whose tables a checkout left in place
 STAMPS = Path("data/stamps")
 INPUT = Path("data/input")
 RAW = Path("data/raw/source")

@@ -52,7 +52,8 @@ def install_hook(root: Path) -> None:
     """Have `git checkout` bring the table along, unless the user has such a hook, or a shared folder of hooks."""
     hook = root / ".git/hooks/post-checkout"
     if (root / ".git").is_dir() and not hook.exists() and not git("config", "core.hooksPath", cwd=root, may_fail=True):
-        write_bytes(hook, render("post-checkout.sh", python=shlex.quote(Path(sys.executable).as_posix())).encode())
+        python = shlex.quote(Path(sys.executable).as_posix())
+        write_bytes(hook, render("post-checkout.sh", python=python, note=paths.UNSWAPPED.as_posix()).encode())
         hook.chmod(0o755)
 
 

@@ -1,7 +1,8 @@
 """Keep the user's own modules among the deps in dvc.yaml, so that DVC notices an edit and nobody lists them by hand.
 
-They are deps of `configure`, and of a stage `watch` that exists only with them. DVC never starts a stage that has
-outputs and lacks a dep. `watch` has none, so it still runs after a module was deleted, and takes that off the list.
+They are deps of `configure`. DVC starts no stage that lacks a dep, so once a module is deleted only `heldout run` can
+take it off the list. A stage that exists only with such modules holds that list, and fails first: its name is the one
+part of DVC's error that can tell the user what to do.
 """
 
 import json
@@ -13,7 +14,8 @@ from heldout.store.files import write_bytes
 from heldout.store.origin import md5
 from heldout.store.pipeline import deps_of, parse_stages, replace_stages, with_deps
 
-WATCH, CONFIGURE = "watch", "configure"
+WATCH, CONFIGURE = "your modules (after removing one, use heldout run)", "configure"
+_WATCH_COMMAND = "echo Your modules changed."
 _UNLOCKED = paths.SCRATCH / "watched_before.json"  # there while dvc.lock has the old list
 
 
@@ -29,7 +31,7 @@ def watch(modules: Iterable[Path]) -> None:
     now = sorted(module.as_posix() for module in modules if not any(map(module.is_relative_to, others)))
     if now == before and set(now) <= set(deps_of(stages[CONFIGURE])):
         return
-    watcher = {"desc": "Your classifiers' own modules. heldout keeps this list.", "cmd": stages[CONFIGURE]["cmd"]}
+    watcher = {"desc": "heldout keeps this list.", "cmd": _WATCH_COMMAND}
     texts = {
         WATCH: with_deps(WATCH, watcher, now) if now else "",
         CONFIGURE: with_deps(CONFIGURE, stages[CONFIGURE], others + now),
@@ -56,7 +58,7 @@ def lock_watched() -> None:
         stages[CONFIGURE]["deps"] = sorted(kept + deps(), key=lambda dep: dep["path"])
         stages.pop(WATCH, None)
         if contents:
-            stages[WATCH] = {"cmd": stages[CONFIGURE]["cmd"], "deps": deps()}
+            stages[WATCH] = {"cmd": _WATCH_COMMAND, "deps": deps()}
     _UNLOCKED.unlink()
 
 

@@ -16,14 +16,8 @@ _MOST_LEVELS = 8
 
 
 def describe_participants(table: Table) -> list[list[str]]:
-    """Rows of text, header first: a column for each class, and one for the external table."""
-    classes = table.schema.classes
-    parts = [(name, table, np.flatnonzero(table.labels == label)) for label, name in enumerate(classes)]
-    if len(classes) > _MOST_CLASSES:
-        parts = [("All", table, np.arange(len(table.labels)))]
-    if table.external:
-        parts.append(("External", table.external, np.arange(len(table.external.labels))))
-
+    """Rows of text, header first: a column for each class, in the external table too."""
+    parts = _by_class(table, "") + (_by_class(table.external, "External ") if table.external else [])
     lines = [["", *(name for name, _, _ in parts)], ["Rows", *(f"{len(rows):,}" for _, _, rows in parts)]]
     for j, feature in enumerate(table.schema.features[:_MOST_FEATURES]):
         lines += _describe(feature, [own.values[:, j][rows] for _, own, rows in parts])
@@ -33,6 +27,13 @@ def describe_participants(table: Table) -> list[list[str]]:
             columns = [own.subgroups[name].codes[rows] if name in own.subgroups else rows[:0] for _, own, rows in parts]
             lines += _levels(name, subgroups.levels, columns)
     return lines
+
+
+def _by_class(table: Table, prefix: str) -> list[tuple[str, Table, np.ndarray]]:
+    classes = table.schema.classes
+    if len(classes) > _MOST_CLASSES:
+        return [(f"{prefix}All", table, np.arange(len(table.labels)))]
+    return [(prefix + name, table, np.flatnonzero(table.labels == label)) for label, name in enumerate(classes)]
 
 
 def _describe(feature: Feature, columns: list[np.ndarray]) -> Iterator[list[str]]:

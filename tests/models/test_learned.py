@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import heldout
+from heldout.models.learned import INTERCEPT
 
 
 def learned_by(frame, entry, **options):
@@ -19,7 +20,7 @@ def test_odds_ratios_and_their_intervals_agree_with_statsmodels(clinic):
     terms = ["age", "dose", "ward[T.north]", "ward[T.south]"]
     names = ["age, per unit", "dose, per unit", "ward = north, against east", "ward = south, against east"]
     expected = [theirs.params, theirs.conf_int()[0], theirs.conf_int()[1]]
-    assert list(ours) == ["odds ratio of yes", "95% low", "95% high"]
+    assert list(ours) == ["odds ratio of yes", "95% low", "95% high", INTERCEPT]
     for figures, logs in zip(ours.values(), expected, strict=True):
         assert list(figures) == names
         assert_allclose(np.log(list(figures.values())), logs[terms], rtol=5e-3, atol=1e-3 * abs(logs[terms]).min())
@@ -27,12 +28,12 @@ def test_odds_ratios_and_their_intervals_agree_with_statsmodels(clinic):
 
 @pytest.mark.parametrize("model", ["logistic", "sklearn.linear_model.LogisticRegression"])
 def test_penalised_odds_ratios_say_so_and_have_no_interval(model, clinic):
-    assert list(learned_by(clinic, {"model": model, "C": 0.1})) == ["odds ratio of yes, shrunk by a penalty"]
+    assert list(learned_by(clinic, {"model": model, "C": 0.1})) == ["odds ratio of yes, shrunk by a penalty", INTERCEPT]
 
 
 def test_rows_in_groups_get_no_interval(clinic):
     frame = clinic.assign(patient=np.arange(400) // 2)
-    assert list(learned_by(frame, {"model": "logistic"}, group="patient")) == ["odds ratio of yes"]
+    assert list(learned_by(frame, {"model": "logistic"}, group="patient")) == ["odds ratio of yes", INTERCEPT]
 
 
 def test_a_forest_shows_no_impurity_importance(clinic):

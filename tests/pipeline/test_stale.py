@@ -127,10 +127,10 @@ def test_a_module_that_a_users_classifier_imports_is_watched_until_it_is_gone(sm
     edit_params(small_study, {"classifiers.own": None})
     for name in ("mine.py", "settings.py"):
         (small_study / name).unlink()
-    assert "Run `dvc repro` again" in run(small_study, "dvc", "repro", check=False)
-    run(small_study, "dvc", "repro")
+    assert "use heldout run" in run(small_study, "dvc", "repro", check=False)
+    heldout(small_study, "run")
     assert_up_to_date(small_study)
-    assert "watch" not in (small_study / "dvc.yaml").read_text() + (small_study / "dvc.lock").read_text()
+    assert "modules" not in (small_study / "dvc.yaml").read_text() + (small_study / "dvc.lock").read_text()
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_module_that_a_users_classifier_imports_is_watched_until_it_is_gone(sm
 )
 def test_an_edit_during_a_stage_fails_it(small_study, edit):
     add_own_classifier(small_study, meanwhile=edit)
-    assert "train@own changed after this run began" in score(small_study, check=False)
+    assert "train@own changed after this run began" in score(small_study, check=False, LOKY_MAX_CPU_COUNT="1")
     assert "train@own" not in (small_study / "dvc.lock").read_text()
 
 
@@ -188,3 +188,29 @@ def test_a_comment_or_a_merge_key_changes_nothing(small_study):
     changes = diff(small_study)
     assert (changes["params"], changes["warnings"]) == ({}, [])
     assert stages_run(score(small_study)) == ["configure"]
+
+
+def test_a_file_that_the_user_added_to_the_deps_counts_too(small_study):
+    pipeline, weights = small_study / "dvc.yaml", small_study / "weights.cfg"
+    weights.write_text("1")
+    pipeline.write_text(pipeline.read_text().replace("      deps:\n", "      deps:\n        - weights.cfg\n"))
+    score(small_study)
+    commit(small_study)
+    weights.write_text("2")
+    assert_out_of_date(diff(small_study), "weights.cfg")
+
+
+def test_an_edit_that_was_never_added_does_not_cross_branches(small_study):
+    table = small_study / "data/input/table.csv"
+    run(small_study, "git", "branch", "whole")
+    shorten_table(small_study)
+    run(small_study, "dvc", "add", table)
+    commit(small_study)
+    edited = table.read_text() + table.read_text().splitlines(keepends=True)[5]
+    table.write_text(edited)
+
+    run(small_study, "git", "checkout", "whole")
+    assert "was edited on another commit" in score(small_study, check=False)
+    assert (table.read_text(), run(small_study, "git", "status", "--porcelain")) == (edited, "")
+    run(small_study, "git", "checkout", "-")
+    assert "501 rows" in score(small_study)

@@ -4,6 +4,8 @@ import re
 import xml.etree.ElementTree as ET
 
 import numpy as np
+import pytest
+import statsmodels.api
 from PIL import Image
 
 import heldout
@@ -74,3 +76,13 @@ def test_the_methods_say_what_ran(tmp_path):
     for part in ["in 800 rows", "periods of year", "without x1", "by Brier score on 3 inner", "100 external", "by sex"]:
         assert part in methods
     assert "random" not in methods
+
+
+def test_the_odds_ratios_and_intercept_are_the_models_equation(tmp_path):
+    frame = make_frame(600, features=2).assign(sex=np.resize(["f", "m", "m"], 600))
+    page = page_of(frame, tmp_path, {"logistic": {"model": "logistic"}})
+    rows = ["intercept:", "x1, per unit", "x2, per unit", "sex = m, against f"]
+    intercept, *ratios = (float(re.search(f"<th>{row}[^<]*</th><td>([^<]*)", page)[1]) for row in rows)
+    X = frame.drop(columns="label").assign(sex=frame.sex == "m").astype(float)
+    oracle = statsmodels.api.Logit(frame.label, statsmodels.api.add_constant(X)).fit(disp=0).params
+    assert [intercept, *np.log(ratios)] == pytest.approx(oracle.tolist(), rel=0.005, abs=1e-3)
