@@ -21,7 +21,7 @@ def test_odds_ratios_and_their_intervals_agree_with_statsmodels(clinic):
     names = ["age, per unit", "dose, per unit", "ward = north, against east", "ward = south, against east"]
     expected = [theirs.params, theirs.conf_int()[0], theirs.conf_int()[1]]
     assert list(ours) == ["odds ratio of yes", "95% low", "95% high", INTERCEPT]
-    for figures, logs in zip(ours.values(), expected, strict=True):
+    for figures, logs in zip(list(ours.values())[:3], expected, strict=True):
         assert list(figures) == names
         assert_allclose(np.log(list(figures.values())), logs[terms], rtol=5e-3, atol=1e-3 * abs(logs[terms]).min())
 
