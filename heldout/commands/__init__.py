@@ -17,4 +17,4 @@ def _report(kind: type[BaseException], *details: Any) -> None:
 
 
 sys.excepthook = _report
-gc.set_threshold(50_000)
+gc.set_threshold(500_000)

@@ -1,6 +1,7 @@
 """How every stage runs: under the pinned versions, and on the params and code that its stamp records."""
 
 import gc
+import os
 from collections.abc import Callable
 
 from heldout.base.errors import HeldoutError, exit_on_error
@@ -10,6 +11,9 @@ from heldout.store.mending import keep_lock
 from heldout.store.params import load_params
 from heldout.store.pins import check_pins
 from heldout.store.stamps import Stamp, stamp_of
+
+# A stage imports numpy after this. Its sums run on one thread anyway, so OpenBLAS need not start others.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def run(stage: str, main: Callable[[Params], None]) -> None:

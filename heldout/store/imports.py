@@ -4,9 +4,8 @@ import ast
 import functools
 import importlib.util
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib import metadata
 from pathlib import Path
 
 from heldout.store.pins import canonical
@@ -44,7 +43,11 @@ def trace(import_paths: Iterable[str]) -> Code:
     return code
 
 
-_distributions = functools.cache(metadata.packages_distributions)
+@functools.cache
+def _distributions() -> Mapping[str, list[str]]:
+    from importlib import metadata
+
+    return metadata.packages_distributions()
 
 
 def _homes(top: str) -> list[Path]:

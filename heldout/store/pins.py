@@ -1,8 +1,10 @@
 """requirements.txt: the versions that a study runs under, and no others."""
 
+import functools
+import os
 import re
+import sys
 from collections.abc import Iterable
-from importlib import metadata
 
 from heldout.base.errors import HeldoutError, listing
 from heldout.store import paths
@@ -11,6 +13,7 @@ from heldout.store.library import exact_version
 
 _PIN = re.compile(r"(?m)^([A-Za-z0-9][\w.-]*)(?:\[.*\])? *== *([^\s;#]+)")
 _WHEEL = re.compile(rf"(?m)^\./{paths.WHEELS}/(heldout)-([^-]+)-.*\.whl")
+_INFO_FOLDER = re.compile(r"([^-]+)-([^-]+)(?:-py.*)?\.(?:dist|egg)-info$")
 _HEADER = "# The versions that this study runs under. `heldout upgrade` moves them to those that are installed."
 
 
@@ -28,11 +31,16 @@ def read_pins() -> str:
 
 def installed_versions(packages: Iterable[str]) -> dict[str, str]:
     """Of those packages that are installed."""
-    versions = {}
-    for package in packages:
-        for found in metadata.distributions(name=package):
-            versions[package] = found.version
-            break
+    return {package: version for package in packages if (version := _installed().get(package))}
+
+
+@functools.cache
+def _installed() -> dict[str, str]:
+    """From the names of the installers' folders: importlib.metadata would add a tenth to every small stage."""
+    versions: dict[str, str] = {}
+    for folder in filter(os.path.isdir, sys.path):
+        for found in filter(None, map(_INFO_FOLDER.match, os.listdir(folder))):  # noqa: PTH208
+            versions.setdefault(canonical(found[1]), found[2])
     return versions
 
 
@@ -71,6 +79,8 @@ def pins_text(wheel: str, earlier: str = "") -> str:
 
 def _pin_lines(packages: Iterable[str]) -> dict[str, str]:
     """A line for each installed package among these and all that they need."""
+    from importlib import metadata
+
     from packaging.requirements import Requirement
 
     lines, seen = {}, set()

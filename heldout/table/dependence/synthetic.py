@@ -10,6 +10,7 @@ _FEWEST_ROWS = 20
 _NEIGHBOURS = 50
 _QUERIES = 400
 _BENDS = np.array([0.005, 0.02, 0.04, 0.06, 0.09, 0.13, 0.2])  # below which a row counts as on a line; each is tried
+_STANDARD_ERRORS = 3.7
 _SCREENED_ROWS = 10_000
 
 
@@ -29,7 +30,7 @@ def find_interpolated_class(values: np.ndarray, labels: np.ndarray, categorical:
         queries = spread_over(len(block), max(50, _QUERIES // len(classes)))
         hits, by_chance = ((bends[:, None] < _BENDS).sum(axis=0) for bends in _bends(block, queries))
         on_line[label] = hits / len(queries)
-        stand_out[label] = (hits > 4 * by_chance) & (hits - by_chance > 3.7 * np.sqrt(hits + by_chance))
+        stand_out[label] = (hits > 4 * by_chance) & (hits - by_chance > _STANDARD_ERRORS * np.sqrt(hits + by_chance))
     # Oversampling leaves one class alone, whereas a grid of values or filled gaps put all classes on lines.
     for label, share in on_line.items():
         if (stand_out[label] & (share > 4 * np.min(list(on_line.values()), axis=0))).any():
@@ -52,7 +53,7 @@ def _bends(block: np.ndarray, queries: np.ndarray) -> np.ndarray:
     rng, bends = np.random.default_rng(0), np.full((2, len(queries)), np.inf)
     around = [in_steps[np.unique(rows)] - in_steps[query] for query, rows in zip(queries, neighbours, strict=True)]
     bends[0] = [_least_bend(ends) for ends in around]
-    if np.isfinite(bends[0]).any():
+    if np.count_nonzero(bends[0] < _BENDS[-1]) > _STANDARD_ERRORS**2:  # fewer could not stand out even from none
         # Moving towards another row, by whole steps, keeps this one where rows of the table can be.
         moves = np.round(0.15 * (rng.choice(in_steps, len(queries)) - in_steps[queries]))
         bends[1] = [_least_bend(ends - move) for ends, move in zip(around, moves, strict=True)]
