@@ -144,7 +144,7 @@ def table_of_rates(rates: Iterable[tuple[str, pd.Series]]) -> Iterator[list[str]
     }
     highest = {"False winners": "false winner", "0.1.0 ": "0.1.0 winner", "t-test ": "t-test winner"}
     highest |= {"In diff": "diff winner", "False gain": "false gain", "False equivalent": "false equivalent"}
-    yield ["Cell", *lowest, "Slope", *highest, "Notes"]
+    yield ["Cell", *lowest, "Slope", *map(str.strip, highest), "Notes"]
     cells = []
     for name, own in rates:
         cells.append(own)

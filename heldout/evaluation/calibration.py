@@ -15,6 +15,7 @@ from heldout.evaluation.tested import Tested, sigmoid
 CALIBRATION = {"calibration_intercept": "calibration intercept", "calibration_slope": "calibration slope"}
 # Probabilities of 0 and 1, which trees give, count as a millionth from certain.
 _MOST_LOG_ODDS = float(np.log(1e6 - 1))
+_LEAST_UNCERTAIN_SHARE = 0.1
 _BINS_PER_UNIT = 200
 _BINS = 2 * int(_MOST_LOG_ODDS * _BINS_PER_UNIT + 1) + 1
 _CURVE_POINTS = 25
@@ -50,8 +51,16 @@ class Risks:
 
     def estimates(self, tally: Tally, fewest_rows: int = 0) -> dict[str, Estimate]:
         """The intercept, with the log odds as an offset, and the slope. Of many classes, the mean over them."""
+        if self._nearly_all_certain():
+            return dict.fromkeys(CALIBRATION, Estimate())
         models = zip(CALIBRATION, (_intercept_model, _slope_model), strict=True)
         return {name: self._last_coefficient(model, tally, fewest_rows) for name, model in models}
+
+    def _nearly_all_certain(self) -> bool:
+        """Probabilities of only 0 and 1 have no log odds, and a fit would tell only of where they were clipped."""
+        binned = [self._binned(*event) for event in self._sums]
+        uncertain = sum(rows[np.abs(log_odds) < _MOST_LOG_ODDS - 0.01].sum() for rows, _, log_odds in binned)
+        return bool(uncertain < _LEAST_UNCERTAIN_SHARE * sum(rows.sum() for rows, _, _ in binned))
 
     def _last_coefficient(self, model: _Model, tally: Tally, fewest_rows: int) -> Estimate:
         fits = []

@@ -167,3 +167,9 @@ def test_log_odds_that_shift_from_fit_to_fit_widen_the_calibration_intercepts_in
         )
     # If leaving out a fifth of the rows moves it by 0.2, another table would move it by about 0.4.
     assert widths[0] < 0.5 < 2 * 1.96 * 0.3 < widths[1]
+
+
+def test_probabilities_of_only_0_and_1_have_no_calibration_figures():
+    labels, log_odds = risky_rows(200)
+    found = on_external(labels, 1e30 * np.sign(log_odds)).estimates
+    assert found["calibration_intercept"] == found["calibration_slope"] == Estimate()
