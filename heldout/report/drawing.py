@@ -8,6 +8,7 @@ import html
 import io
 import itertools
 import math
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -93,7 +94,7 @@ class Text:
         return f'<text x="{self.at[0]:.1f}" y="{self.at[1]:.1f}" {style}>{html.escape(printable)}</text>'
 
     def paint(self, pen: Any, scale: float) -> None:
-        font = _font(self.size * scale)
+        font = _font(self.size * scale, threading.get_ident())
         pen.text(_scaled([self.at], scale)[0], self.text, self.colour, font, _ANCHORS[self.anchor])
 
 
@@ -139,7 +140,8 @@ def _scaled(points: Iterable[Point], scale: float) -> list[Point]:
 
 
 @functools.cache
-def _font(size: float) -> Any:
+def _font(size: float, thread: int) -> Any:
+    """One for each thread, since FreeType's fonts cannot be shared between them."""
     from PIL import ImageFont
 
     return ImageFont.load_default(size)  # Pillow's own, so the same on every machine

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 
 from heldout.base.stored import stored_as
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 @stored_as("feature")
@@ -64,7 +67,7 @@ class Table:
     grouped_by: str = ""  # what `groups` are: "group" (the dataset's key), "subject", "order" or "copies"
     sites: Subgroups | None = None  # the levels of the dataset's `group`, where they are few
     positions: np.ndarray | None = None  # of each row among the source's rows of data, from 0
-    ids: dict[str, pa.Array] = field(default_factory=dict)  # text that tells the rows apart, by column name
+    ids: "dict[str, pa.Array]" = field(default_factory=dict)  # text that tells the rows apart, by column name
 
     def without(self, columns: Collection[int]) -> "Table":
         """The same rows, without the features that come from those columns of the source."""
