@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import hypothesis
 import pandas as pd
@@ -7,6 +8,9 @@ from filelock import FileLock
 
 from tests.helpers import commit
 from tests.studies import ROOT, make_study, run
+
+# A shell starts a background job with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("quick")

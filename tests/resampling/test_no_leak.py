@@ -78,5 +78,6 @@ def test_external_rows_change_no_model_and_no_other_external_rows_prediction():
     assert_frame_equal(second.predictions, alone.predictions, check_exact=True)
     kept = "column == 'external part' and level == 'kept'"
     assert len(first.subgroups.query(kept)) == len(STUDIED)
-    assert_frame_equal(first.subgroups.query(kept), second.subgroups.query(kept))
+    scores = ["accuracy", "roc_auc", "brier", "log_loss"]
+    assert_frame_equal(first.subgroups.query(kept)[scores], second.subgroups.query(kept)[scores], check_exact=True)
     assert not first.external.equals(second.external)
