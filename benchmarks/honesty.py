@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import astuple
 from pathlib import Path
 from unittest import mock
 
@@ -54,6 +55,8 @@ def _check_one_study(cell: Cell, rng: np.random.Generator, truths: dict[str, pd.
     elif cell.design == "external":
         keys |= {"external": cell.frame(cell.draw(rng, cell.rows, 0, elsewhere=True))}
         split |= {"trials": 1}
+    if cell.weaker:
+        split |= {"learning_curve": [0.5]}
     study = heldout.compare(frame, "label", classifiers=cell.classifiers(), split=split, **keys)
 
     if truths is None:
@@ -64,11 +67,29 @@ def _check_one_study(cell: Cell, rng: np.random.Generator, truths: dict[str, pd.
     if cell.design == "subgroup":
         return _coverage(study.subgroups.query("level == 'inside'").set_index("classifier"), truths)
     at_threshold = study.thresholds[study.thresholds.threshold == THRESHOLD].set_index("classifier")
-    board = study.leaderboard.join(at_threshold.filter(like="net_benefit"))
+    board = study.leaderboard.join([at_threshold.filter(like="net_benefit"), _points_of_curves(study)])
     checks = _coverage(board, truths) | _verdicts(study.comparisons, truths) | _from_trials(study, truths["first"])
     for column in study.importance.query(f"classifier == 'useless' and feature == 'x{2 * WIDTH}'").itertuples():
         checks["covered", "importance"] = column.low <= 0 <= column.high
     return checks
+
+
+def _points_of_curves(study: heldout.Study) -> pd.DataFrame:
+    """By classifier: the calibration curve at THRESHOLD, if it reaches there, and the learning curve's first point."""
+    points: dict[str, dict[str, float]] = {}
+    for name, result in study._results.results.items():
+        own = points[name] = {}
+        if result.calibration and result.calibration.curve:
+            risks, *observed = np.transpose(result.calibration.curve)
+            at_threshold = [np.interp(THRESHOLD, risks, line, np.nan, np.nan) for line in observed]
+            own |= _with_interval("calibration_curve", at_threshold)
+        if result.learning_curve:
+            own |= _with_interval("learning_curve", astuple(result.learning_curve[0][1]))
+    return pd.DataFrame(points.values(), index=list(points))
+
+
+def _with_interval(figure: str, values: Iterable[float]) -> dict[str, float]:
+    return dict(zip((figure, f"{figure}_low", f"{figure}_high"), values, strict=True))
 
 
 def _coverage(board: pd.DataFrame, truths: dict[str, pd.Series]) -> Checks:

@@ -20,7 +20,7 @@ from heldout.table.typed import Table
 from tests.helpers import job_of, table_of
 
 WIDTH = 6
-THRESHOLD = 0.2  # at which net benefit is checked
+THRESHOLD = 0.2  # the risk at which net benefit and the calibration curve are checked
 _FRESH_ROWS, _FRESH_SITES = 4000, 8
 _LEVELS = ("a", "b", "c", "d")
 
@@ -114,9 +114,11 @@ class Cell:
             table = self.draw_study(rng)[0]
             splits = list(draw_trials(table, Split(trials=10 if self.design == "time" else 1)))
             sizes = np.array([len(partition.test) for partition in splits])
-            scores.append(
-                self.scores_on_fresh_rows(rng, table, splits[rng.choice(len(sizes), p=sizes / sizes.sum())].train)
-            )
+            train = splits[rng.choice(len(sizes), p=sizes / sizes.sum())].train
+            scores.append(self.scores_on_fresh_rows(rng, table, train))
+            if self.weaker:
+                for name, halved in self.scores_on_fresh_rows(rng, table, train[::2]).items():
+                    scores[-1][name]["learning_curve"] = halved["roc_auc"]
         truths = {name: pd.DataFrame([own[name] for own in scores]).mean() for name in scores[0]}
         return truths | dict.fromkeys(("first", "second"), (truths["first"] + truths["second"]) / 2)
 
@@ -138,6 +140,9 @@ def _figures(labels: np.ndarray, said: Predictions, sites: int) -> pd.Series:
     flagged = said.at_threshold(THRESHOLD).predicted
     net_benefit = np.mean(flagged * np.where(labels, 1, -THRESHOLD / (1 - THRESHOLD)))
     others = {"calibration_intercept": intercept, "calibration_slope": slope, "net_benefit": net_benefit}
+    risks = said.probabilities[:, 0]
+    if said.n_classes == 2 and (near := np.abs(risks - THRESHOLD) < 0.03).any():
+        others["calibration_curve"] = THRESHOLD + np.mean(labels[near] - risks[near])
     return pd.concat([figures.mean(), pd.Series(others)])
 
 

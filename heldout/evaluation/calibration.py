@@ -19,6 +19,7 @@ _LEAST_UNCERTAIN_SHARE = 0.1
 _BINS_PER_UNIT = 200
 _BINS = 2 * int(_MOST_LOG_ODDS * _BINS_PER_UNIT + 1) + 1
 _CURVE_POINTS = 25
+_CURVE_REACH = 5  # in log odds, beyond both even odds and the share of events
 _RISK_BARS = 50
 
 # From log odds to a regression's terms and offset.
@@ -59,7 +60,7 @@ class Risks:
     def _nearly_all_certain(self) -> bool:
         """Probabilities of only 0 and 1 have no log odds, and a fit would tell only of where they were clipped."""
         binned = [self._binned(*event) for event in self._sums]
-        uncertain = sum(rows[np.abs(log_odds) < _MOST_LOG_ODDS - 0.01].sum() for rows, _, log_odds in binned)
+        uncertain = sum(rows[_is_uncertain(log_odds)].sum() for rows, _, log_odds in binned)
         return bool(uncertain < _LEAST_UNCERTAIN_SHARE * sum(rows.sum() for rows, _, _ in binned))
 
     def _last_coefficient(self, model: _Model, tally: Tally, fewest_rows: int) -> Estimate:
@@ -90,12 +91,15 @@ class Risks:
         # Knots follow both classes alike, or else a rare event's high risks would all lie beyond the last.
         balanced = events / max(events.sum(), 1) + (rows - events) / max((rows - events).sum(), 1)
         is_rich = tally.sample.class_sizes.min() >= 100
-        knots = np.unique(_quantiles(log_odds, balanced, [0.05, 0.35, 0.65, 0.95] if is_rich else [0.1, 0.5, 0.9]))
+        limits = _telling_range(rows, events, log_odds)
+        places = [0.05, 0.35, 0.65, 0.95] if is_rich else [0.1, 0.5, 0.9]
+        knots = np.unique(_quantiles(log_odds, balanced, places).clip(*limits))
         for used in (knots, knots[:0]):
-            if fit := self._fit(partial(_spline_model, used), tally.kept, 1, 0):
+            model = partial(_spline_model, used, limits)
+            if fit := self._fit(model, tally.kept, 1, 0):
                 lowest, highest = sigmoid(_quantiles(log_odds, rows, [0.01, 0.99]))
                 predicted = np.linspace(lowest, highest, _CURVE_POINTS)
-                basis = natural_spline(np.log(predicted / (1 - predicted)), used)
+                basis = model(np.log(predicted / (1 - predicted)))[0]
                 noise = _noise(tally, *(np.einsum("tp,t...->p...", basis, part) for part in fit))
                 columns = [predicted, *map(sigmoid, (noise.mean, *bounds(noise, UNBOUNDED)))]
                 return list(zip(*(column.tolist() for column in columns), strict=True))
@@ -127,8 +131,20 @@ def _intercept_model(log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray | flo
     return np.ones((1, len(log_odds))), log_odds
 
 
-def _spline_model(knots: np.ndarray, log_odds: np.ndarray) -> tuple[np.ndarray, float]:
-    return natural_spline(log_odds, knots), 0.0
+def _spline_model(knots: np.ndarray, limits: tuple[float, float], log_odds: np.ndarray) -> tuple[np.ndarray, float]:
+    return natural_spline(log_odds.clip(*limits), knots), 0.0
+
+
+def _telling_range(rows: np.ndarray, events: np.ndarray, log_odds: np.ndarray) -> tuple[float, float]:
+    """Where the curve clips the log odds, so that risks which all look like 0 or 1 do not bend the rest of it."""
+    usual = np.log((events.sum() + 0.5) / ((rows - events).sum() + 0.5))
+    uncertain = log_odds[_is_uncertain(log_odds)]
+    lowest, highest = uncertain.min(initial=usual) - 1, uncertain.max(initial=usual) + 1
+    return max(lowest, min(usual, 0) - _CURVE_REACH), min(highest, max(usual, 0) + _CURVE_REACH)
+
+
+def _is_uncertain(log_odds: np.ndarray) -> np.ndarray:
+    return np.abs(log_odds) < _MOST_LOG_ODDS - 0.01
 
 
 def _noise(tally: Tally, values: np.ndarray, pulls: np.ndarray, expected_pulls: np.ndarray) -> Noise:

@@ -93,7 +93,7 @@ class Evidence:
     support: np.ndarray  # the number of independent rows that the metric is in effect a mean of
     surprise: float | np.ndarray
     bias: np.ndarray | float = 0.0
-    swing: np.ndarray | float = 0.0  # the effect, through the decisions, of the chance in the table's class shares
+    swing: np.ndarray | float = 0.0  # the effect, through the decisions, of a chance shift in all of the scores
     share_effects: np.ndarray = field(default_factory=lambda: np.zeros(0))  # per class: the same, as test rows
 
     @property

@@ -9,7 +9,10 @@ from heldout.evaluation.intervals import Estimate, estimates
 from heldout.evaluation.metrics import METRICS, Metric
 from heldout.evaluation.noise import Evidence, Trials
 from heldout.evaluation.sample import Cells, Sample
+from heldout.evaluation.shift import shift_error
 from heldout.evaluation.tested import Scored, Tested
+
+_NUDGE = 2  # standard errors. Decisions that one leaves alone may all turn within two.
 
 
 class Tally:
@@ -109,23 +112,23 @@ class Tally:
         return Trials(scored.values, self.kept.sizes, self.sample.design, self.sample.test_share)
 
     def _swing(self, metric: Metric) -> np.ndarray | float:
-        """Half the change in a metric of decisions from one side of `_nudged` to the other."""
+        """The change in a metric of decisions per standard error of `_nudged`, on the side where it is steeper."""
         if not self._nudged:
             return 0.0
-        up, down = (self._kept_trials(metric.function(side)).mean for side in self._nudged)
-        return np.nan_to_num(up - down) / 2
+        lowered, middle, raised = (self._kept_trials(metric.function(side)).mean for side in self._nudged)
+        below, above = np.nan_to_num(middle - lowered), np.nan_to_num(raised - middle)
+        steeper = np.where(np.abs(above) > np.abs(below), above, below)
+        # At a peak both sides fall, and the mean over tables already allows for what they share.
+        return np.where(below * above < 0, below + above, steeper) / _NUDGE
 
     @cached_property
     def _nudged(self) -> list[Tested]:
-        """The decisions if the table's share of events were a standard error higher, and lower.
-
-        Every trial learns from nearly the same share, so their spread cannot show what that share's chance does.
-        """
-        said, sizes = self.kept.predictions, self.sample.class_sizes
-        if self.sample.design == "fixed" or said.n_classes > 2 or not said.are_log_odds:
+        """The decisions with all scores lower, as they are, and higher, by as much as another table might move them."""
+        said = self.kept.predictions
+        if self.sample.design == "fixed" or said.n_classes > 2 or not said.has_scores:
             return []
-        nudge = np.sqrt(self.sample.clustering * (1 / sizes).sum())
-        return [self._with_log_odds_raised(self.kept, change) for change in (nudge, -nudge)]
+        nudge = _NUDGE * shift_error(self.kept, self.sample)
+        return [self._with_scores_raised(self.kept, change) for change in (-nudge, 0, nudge)]
 
     # A tally at other decisions than the classifier's own overrides the next three.
 
@@ -136,7 +139,7 @@ class Tally:
     def _decided(self) -> Tested:
         return self.kept
 
-    def _with_log_odds_raised(self, tested: Tested, change: float) -> Tested:
+    def _with_scores_raised(self, tested: Tested, change: float) -> Tested:
         scores, called = tested.predictions.scores[:, 0].clip(-30, 30), tested.predictions.predicted == 1
         # The classifier's own threshold lies between the rows that it calls events and the others.
         cut = (np.sort(scores)[-called.sum() - 1 :][:2].mean()) if 0 < called.sum() < len(called) else 0

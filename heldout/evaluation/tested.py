@@ -159,13 +159,18 @@ class Tested:
         """Average `measure(happened, label, column)` over the events. Of many, a trial skips those that it lacks."""
         if self.predictions.n_classes == 2:
             return measure(self.truth == 1, 1, 0)
-        return self.average(
-            self._if_present(measure(self.truth == label, label, column), self.truth == label)
-            for label, column in self.events
-        )
+        parts, present = [], np.zeros(len(self.starts))
+        for label, column in self.events:
+            happened = self.truth == label
+            is_present = self.totals(happened) > 0
+            parts.append(self._if_present(measure(happened, label, column), is_present))
+            present += is_present
+        mean = self.average(parts)
+        # A class that is never predicted has no predictive value. On more rows it would have one, which may be 0.
+        undefined_share = 1 - sum(~np.isnan(part.values) for part in parts) / present
+        return replace(mean, bias=mean.bias + np.nan_to_num(mean.values) * undefined_share)
 
-    def _if_present(self, scored: Scored, happened: np.ndarray) -> Scored:
-        present = self.totals(happened) > 0
+    def _if_present(self, scored: Scored, present: np.ndarray) -> Scored:
         if present.all():
             return scored
 

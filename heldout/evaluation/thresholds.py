@@ -63,7 +63,7 @@ class ThresholdTally(Tally):
     def _decided(self) -> Tested:
         return self.kept.deciding(self.kept.predictions.scores[:, 0] > _CUTS)
 
-    def _with_log_odds_raised(self, tested: Tested, change: float) -> Tested:
+    def _with_scores_raised(self, tested: Tested, change: float) -> Tested:
         return self._condensed(
             replace(tested, predictions=replace(tested.predictions, scores=tested.predictions.scores + change))
         )

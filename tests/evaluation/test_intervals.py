@@ -2,6 +2,7 @@ import zlib
 
 import msgspec
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
+import heldout
 from benchmarks.honesty import simulate
 from benchmarks.honesty_cells import CELLS
 from heldout.evaluation import noise, sample
@@ -17,7 +19,7 @@ from heldout.evaluation.results import Results
 from heldout.evaluation.verdict import verdict
 from heldout.resampling.runs import Record
 from heldout.table.typed import Subgroups
-from tests.evaluation.helpers import evaluated, risky_rows
+from tests.evaluation.helpers import BAYES, evaluated, risky_rows
 
 
 def error_of(pair, degrees):
@@ -38,6 +40,19 @@ def test_simulated_studies_keep_the_promise(name, studies):
         max(rates[check].mean() for check in ("false winner", "false gain", "false equivalent", "diff winner")) <= 0.065
     )
     assert rates["t-test covered"].min() < rates["covered"].median()
+
+
+def test_intervals_allow_for_the_whims_of_a_classifier_without_signal():
+    name = "Skewed features"
+    assert simulate(CELLS[name], 30, zlib.crc32(name.encode())).mean()["useless covered", "specificity"] >= 0.8
+
+
+def test_a_class_that_is_never_predicted_does_not_flatter_the_interval_of_the_predictive_value():
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=900), "label": np.arange(900) % 9 // 4})
+    frame["x"] += 8 * (frame.label == 1)
+    board = heldout.compare(frame, "label", classifiers={"nb": BAYES}, independent=True).leaderboard.loc["nb"]
+    assert board.positive_predictive_value == pytest.approx((0.8 + 1) / 2, abs=0.02)
+    assert board.positive_predictive_value_low < (0.8 + 1 + 0) / 3
 
 
 @pytest.mark.parametrize("hits", [0, 1, 17, 40])

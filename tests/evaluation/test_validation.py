@@ -55,6 +55,15 @@ def test_the_spline_spans_the_natural_cubic_splines():
     assert_allclose(ours @ np.linalg.lstsq(ours, theirs)[0], theirs, atol=1e-9)
 
 
+def test_risks_of_exactly_0_and_1_do_not_bend_the_smooth_curve():
+    rng = np.random.default_rng(0)
+    votes = rng.integers(6, size=6000) / 5  # of five neighbours
+    labels = (rng.random(6000) < 0.15 + 0.7 * votes).astype(int)
+    predicted, observed, _, _ = np.array(on_external(labels, logit(votes).clip(-40, 40)).calibration.curve).T
+    steps = np.arange(6) / 5
+    assert_allclose(np.interp(steps, predicted, observed), 0.15 + 0.7 * steps, atol=0.04)
+
+
 def test_the_smooth_curve_and_its_band_follow_a_rare_event():
     labels, log_odds = risky_rows(6000, centre=-3.4, spread=1)
     calibration = on_external(labels, 1.4 * log_odds + 1).calibration
