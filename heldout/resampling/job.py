@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import importlib
 import re
 import sys
@@ -71,9 +72,10 @@ class Job:
 
     def load_libraries(self) -> None:
         """Import all that a fit will need, and find out early if a classifier cannot even be built."""
-        for part in with_members(self.classifier):
-            for library in self._model(part)[0].libraries:
-                importlib.import_module(library)
+        with _collector_paused():
+            for part in with_members(self.classifier):
+                for library in self._model(part)[0].libraries:
+                    importlib.import_module(library)
 
     def fit_on_all_rows(self) -> tuple[Fitted, list[str]]:
         """The fitted classifier, and the first sentence of each warning that it gave."""
@@ -142,6 +144,18 @@ class Job:
                 warnings.resetwarnings()
                 warnings.simplefilter("always")
                 yield caught
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """An import makes many objects and no garbage, and searching them would add a tenth to its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @functools.lru_cache(maxsize=1)

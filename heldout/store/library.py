@@ -19,10 +19,12 @@ def _files() -> dict[str, bytes]:
     files = {}
     for folder, folders, names in os.walk(paths.LIBRARY):
         folders[:] = set(folders) - {"__pycache__"}
-        within = Path(folder).relative_to(paths.LIBRARY)
+        within = Path(folder).relative_to(paths.LIBRARY).parts
         for name in names:
             if not name.startswith("."):
-                files[(within / name).as_posix()] = Path(folder, name).read_bytes().replace(b"\r\n", b"\n")
+                # Every stage does this, and pathlib would double its time.
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+                    files["/".join([*within, name])] = file.read().replace(b"\r\n", b"\n")
     return dict(sorted(files.items()))
 
 

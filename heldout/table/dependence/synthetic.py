@@ -72,6 +72,8 @@ def _least_bend(ends: np.ndarray) -> float:
     lengths = np.sqrt((ends**2).mean(axis=1))
     directions = ends / np.linalg.norm(ends, axis=1, keepdims=True)
     first, second = np.nonzero(np.triu(directions @ directions.T < -0.9))
+    if not len(first):
+        return np.inf
     start, along = ends[first], ends[second] - ends[first]
     share = -(start * along).sum(axis=1) / (along * along).sum(axis=1)
     misses = np.sqrt(((start + share[:, None] * along) ** 2).mean(axis=1))
