@@ -21,7 +21,10 @@ def shift_error(kept: Tested, sample: Sample) -> float:
         events = kept.totals(kept.truth) + 0.5
         by_trial = np.array([kept.totals(scores) / kept.sizes, np.log(events / (kept.sizes + 1 - events))])
         by_fit, by_share = by_trial.var(axis=1) / max(len(kept.sizes) - 1, 1)
-    by_share = max(by_share, sample.clustering * (1 / sample.class_sizes).sum())
+    sizes = sample.class_sizes
+    if len(sizes) > 2:  # one class against the rest
+        sizes = np.maximum(sizes.sum() * np.bincount(kept.truth, minlength=2) / len(kept.truth), 1)
+    by_share = max(by_share, sample.clustering * (1 / sizes).sum())
     return float(np.sqrt(by_fit + by_share * kept.predictions.are_log_odds))
 
 

@@ -55,6 +55,15 @@ def test_a_class_that_is_never_predicted_does_not_flatter_the_interval_of_the_pr
     assert board.positive_predictive_value_low < (0.8 + 1 + 0) / 3
 
 
+def test_one_of_many_classes_does_not_get_the_noise_of_all_their_shares():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(8, size=900)
+    frame = pd.DataFrame(rng.normal(0, 0.3, (8, 6))[labels] + rng.normal(size=(900, 6))).assign(label=labels)
+    study = heldout.compare(frame, "label", classifiers={"nb": BAYES}, independent=True)
+    widths = [own["specificity"].high - own["specificity"].low for own in study._results.results["nb"].per_class]
+    assert np.median(widths) < 0.25
+
+
 @pytest.mark.parametrize("hits", [0, 1, 17, 40])
 def test_a_plain_rate_gets_about_clopper_and_pearsons_interval(hits):
     share = np.asarray(hits / 40)
