@@ -25,6 +25,7 @@ from heldout.resampling.measures import MEASURES
 from heldout.resampling.splitters import FEW_GROUPS
 
 STUDIES = 400
+_FEWEST_STUDIES = 40  # that must define a figure, for its rate to say anything
 _OLD_METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "brier")  # those that release 0.1.0 gave intervals
 
 # What one study showed, by check and then metric. It lacks an entry where the figure is undefined.
@@ -196,7 +197,8 @@ def _notes(rates: pd.Series) -> str:
 
 def honesty(folder: Path, names: Iterable[str] = CELLS) -> Iterator[list[str]]:
     """The benchmark's section. A cell's seed comes from its name, so each can be run alone."""
-    return table_of_rates((name, simulate(CELLS[name], STUDIES, zlib.crc32(name.encode())).mean()) for name in names)
+    simulated = ((name, simulate(CELLS[name], STUDIES, zlib.crc32(name.encode()))) for name in names)
+    return table_of_rates((name, checks.dropna(axis=1, thresh=_FEWEST_STUDIES).mean()) for name, checks in simulated)
 
 
 if __name__ == "__main__":
