@@ -98,7 +98,7 @@ class Risks:
             model = partial(_spline_model, used, limits)
             if fit := self._fit(model, tally.kept, 1, 0):
                 lowest, highest = sigmoid(_quantiles(log_odds, rows, [0.01, 0.99]))
-                predicted = np.linspace(lowest, highest, _CURVE_POINTS)
+                predicted = np.linspace(lowest, highest, 2 if self._nearly_all_certain() else _CURVE_POINTS)
                 basis = model(np.log(predicted / (1 - predicted)))[0]
                 noise = _noise(tally, *(np.einsum("tp,t...->p...", basis, part) for part in fit))
                 columns = [predicted, *map(sigmoid, (noise.mean, *bounds(noise, UNBOUNDED)))]

@@ -16,8 +16,10 @@ _MOST_LEVELS = 8
 
 
 def describe_participants(table: Table) -> list[list[str]]:
-    """Rows of text, header first: a column for each class, in the external table too."""
-    parts = _by_class(table, "") + (_by_class(table.external, "External ") if table.external else [])
+    """Rows of text, header first: a column for each class, in the external table too, as far as there is room."""
+    parts = _by_class(table, "", _MOST_CLASSES)
+    if table.external:
+        parts += _by_class(table.external, "External ", _MOST_CLASSES - len(parts))
     lines = [["", *(name for name, _, _ in parts)], ["Rows", *(f"{len(rows):,}" for _, _, rows in parts)]]
     for j, feature in enumerate(table.schema.features[:_MOST_FEATURES]):
         lines += _describe(feature, [own.values[:, j][rows] for _, own, rows in parts])
@@ -29,9 +31,9 @@ def describe_participants(table: Table) -> list[list[str]]:
     return lines
 
 
-def _by_class(table: Table, prefix: str) -> list[tuple[str, Table, np.ndarray]]:
+def _by_class(table: Table, prefix: str, most: int) -> list[tuple[str, Table, np.ndarray]]:
     classes = table.schema.classes
-    if len(classes) > _MOST_CLASSES:
+    if len(classes) > most:
         return [(f"{prefix}All", table, np.arange(len(table.labels)))]
     return [(prefix + name, table, np.flatnonzero(table.labels == label)) for label, name in enumerate(classes)]
 
