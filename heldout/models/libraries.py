@@ -22,6 +22,8 @@ _PLAIN_DECIDERS = (
 )
 _HISTOGRAM_LEVELS = 250  # HistGradientBoosting has 255 bins
 _BOOSTER_LEVELS = 10_000
+_HARD_MARGIN = 1e10
+_LIBSVM_STEPS = 10**7  # LIBSVM's own limit, which scikit-learn lifts
 
 
 def library_of(estimator: Any) -> str:
@@ -54,6 +56,9 @@ def _tame_settings(estimator: Any, seed: int) -> dict[str, Any]:
         settings["n_jobs"] = 1
     if given.get("decision_function_shape") == "ovo":
         settings["decision_function_shape"] = "ovr"  # the same machines, with a score per class and not per pair
+    is_hard_margin = "kernel" in given and isinstance(given.get("C"), int | float) and given["C"] >= _HARD_MARGIN
+    if is_hard_margin and given.get("max_iter") == -1:
+        settings["max_iter"] = _LIBSVM_STEPS  # where the classes overlap, it would never end
     return settings
 
 

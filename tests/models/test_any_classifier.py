@@ -130,6 +130,13 @@ def test_margins_per_pair_of_classes_are_not_taken_for_those_per_class():
     assert study.leaderboard.roc_auc["mine"] > 0.95
 
 
+def test_a_hard_margin_on_classes_that_overlap_comes_to_an_end():
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=30), "label": np.arange(30) % 2})
+    entry = {"model": "sklearn.svm.SVC", "kernel": "linear", "C": float("inf")}
+    study = heldout.compare(frame, "label", classifiers={"mine": entry}, split={"trials": 1})
+    assert "terminated early" in "".join(study._runs["mine"].record.warnings)
+
+
 class Older(BaseEstimator, ClassifierMixin):
     def fit(self, X, y):
         self.classes_ = np.unique(y)
