@@ -19,7 +19,7 @@ from heldout.resampling.job import Job
 from heldout.store.exports import load_export, save_export
 from heldout.table.labels import class_values
 from heldout.table.new_rows import read_new_rows
-from heldout.table.ranges import find_broken_columns, measure_ranges
+from heldout.table.ranges import find_doubts, measure_ranges
 from heldout.table.typed import Schema, Table
 
 _LOST_BY_PANDAS = {"NA", "None"}
@@ -31,7 +31,7 @@ class Predictor:
     """Predicts for a pandas DataFrame with the study's columns, as they stand in the file.
 
     Columns are matched by name, zeros are marked and categories coded as in the study, and other columns are
-    ignored. A column that is empty, or far off the study's range, is named in a warning.
+    ignored. A column that is empty, or far off the study's range, is named in a warning, as is a blank row.
     """
 
     schema: Schema
@@ -73,7 +73,7 @@ class Predictor:
                     f"{feature.name} has NaN, which is also what pandas makes of its level {min(lost)!r}. "
                     "Read the file with keep_default_na=False, and write a real gap as ''."
                 )
-        if broken := find_broken_columns(values, self.schema, self.ranges):
+        if broken := find_doubts(values, self.schema, self.ranges):
             warnings.warn(f"These predictions are in doubt. {' '.join(broken)}", stacklevel=3)
         return self.predictions(values)
 

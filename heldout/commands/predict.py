@@ -15,7 +15,7 @@ from heldout.sources.fetch import read_file
 from heldout.store.files import csv_text
 from heldout.table.inputs import table_for
 from heldout.table.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
-from heldout.table.ranges import find_broken_columns
+from heldout.table.ranges import find_doubts
 from heldout.table.typed import Table
 
 
@@ -48,7 +48,7 @@ def predictions_csv(name: str | None, file: Path) -> str:
         figures = predictions.probabilities if predictions.are_log_odds else predictions.scores
         columns[heading] = [f"{figure:.{DECIMALS}f}" for figure in figures[:, 0].tolist()]
         notes.append(f"The {heading} is that of {schema.classes[1]}.")
-    notes += [f"warning: {broken}" for broken in find_broken_columns(values, schema, predictor.ranges)]
+    notes += [f"warning: {broken}" for broken in find_doubts(values, schema, predictor.ranges)]
     for note in notes:
         print(note, file=sys.stderr)
     ids = id_columns(cells, schema)

@@ -23,6 +23,16 @@ def _sizes(column: np.ndarray) -> np.ndarray:
     return np.abs(column[np.abs(column) > 0])
 
 
+def find_doubts(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -> list[str]:
+    """What speaks against trusting the predictions for these rows: broken columns, and blank rows."""
+    found = find_broken_columns(values, schema, ranges)
+    if len(blank := np.flatnonzero(np.isnan(values).all(axis=1))):
+        found.append(
+            f"No feature has a value in {len(blank):,} of {len(values):,} rows, first in data row {blank[0] + 1:,}."
+        )
+    return found
+
+
 def find_broken_columns(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -> list[str]:
     """A sentence for each. A model from release 0.1.0 has no `ranges`, and can tell only what is empty."""
     if ranges is None:

@@ -68,6 +68,7 @@ def test_an_unseen_level_is_missing_and_every_row_gets_an_answer(study, name):
     assert found.id.fillna("").tolist() == ["'=1+1", "", "007", "4"]
     assert found.probability[0] == found.probability[2] < found.probability[3]
     assert "never saw 'yew' in tree" in said
+    assert "No feature has a value in 1 of 4 rows, first in data row 2" in said
 
 
 BROKEN = {
@@ -163,7 +164,8 @@ def test_a_level_that_pandas_read_as_nan_is_not_taken_for_a_gap():
     model, content = predictor_for(["None", "Severe"]), "x1,other\nNone,1\n,1\n"
     with pytest.raises(HeldoutError, match="keep_default_na=False"):
         model.predict(pd.read_csv(io.StringIO(content)))
-    level, gap = model.predict_proba(pd.read_csv(io.StringIO(content), keep_default_na=False))[:, 1]
+    with pytest.warns(UserWarning, match="No feature has a value in 1 of 2 rows"):
+        level, gap = model.predict_proba(pd.read_csv(io.StringIO(content), keep_default_na=False))[:, 1]
     assert level != gap
     with pytest.raises(HeldoutError, match="pass a pandas DataFrame"):
         model.predict(np.zeros((1, 1)))
