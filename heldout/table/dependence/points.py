@@ -72,8 +72,7 @@ def nearest(points: np.ndarray, queries: np.ndarray, count: int, apart: int = 0)
     for part in np.array_split(queries, len(queries) * size // _DISTANCES_AT_ONCE + 1):
         found = (-2 * size * points[part]) @ points.T
         found += size * squares + np.arange(size)
-        for row, query in zip(found, part.tolist(), strict=True):
-            row[max(query - apart, 0) : query + apart + 1] = np.inf
+        np.put_along_axis(found, (part[:, None] + np.arange(-apart, apart + 1)).clip(0, size - 1), np.inf, axis=1)
         found.partition(count - 1, axis=1)
         keys.append(np.sort(found[:, :count], axis=1) + size * squares[part, None])
     squared, neighbours = np.divmod(np.concatenate(keys).astype(np.int64), size)
