@@ -94,7 +94,7 @@ class Evidence:
     surprise: float | np.ndarray
     bias: np.ndarray | float = 0.0
     swing: np.ndarray | float = 0.0  # the effect, through the decisions, of a chance shift in all of the scores
-    share_effects: np.ndarray = field(default_factory=lambda: np.zeros(0))  # per class: the same, as test rows
+    share_effects: np.ndarray = field(default_factory=lambda: np.zeros(0))  # per class: of chance in its test share
 
     @property
     def step(self) -> np.ndarray:
@@ -143,9 +143,9 @@ class Evidence:
         It shows where a trial's test rows all depart one way from what they get in their other trials.
         """
         turns, test_share = self.cells.turns, self.trials.test_share
-        if not (repeats := (turns - 1).sum()):
+        if not (repeats := self.cells.repeats):
             return 0.0
-        wobbles = self.pulls - np.repeat(self.cells.by_unit(self.pulls) / turns, turns, axis=-1)
+        wobbles = self.cells.departures(self.pulls, np.ones(turns.sum()))
         together = self.cells.by_trial(wobbles)
         beyond_chance = np.maximum((together**2).sum(axis=-1) - _CHANCE_AGREEMENT * (wobbles**2).sum(axis=-1), 0)
         # The jackknife's factor for leaving out `test_share` of the training rows.
@@ -167,7 +167,7 @@ class Evidence:
             return as_test_rows
         # A row also trains the models that predict the others. That shows in how its own pull wobbles between trials.
         as_training_rows = _MOST_UNSTABLE * as_test_rows
-        repeats = (turns - 1).sum()
+        repeats = self.cells.repeats
         if 2 * repeats >= len(turns):
             wobble = np.maximum((self.pulls**2).sum(axis=-1) - (totals**2 / turns).sum(axis=-1), 0) / repeats
             seen = _WOBBLE * wobble * (turns**2).sum() / self.trials.test_share * self.sample.share

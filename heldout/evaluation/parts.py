@@ -33,7 +33,6 @@ class Period:
     first: float  # the test rows' earliest and latest value of Table.times
     last: float
     rows: int
-    training_rows: int
     estimates: dict[str, dict[str, Estimate]]
 
 
@@ -82,7 +81,7 @@ def period_parts(table: Table, splits: Partitions) -> list[Part]:
         if len(partition.test) >= FEWEST_ROWS:
             flags, times = np.zeros(partition.rows, dtype=bool), table.times[partition.test]
             flags[partition.test] = True
-            record = Period(float(times.min()), float(times.max()), len(times), len(partition.train), {})
+            record = Period(float(times.min()), float(times.max()), len(times), {})
             parts.append(Part(flags, fixed_sample(table.labels, table.groups, flags), record))
     return parts
 

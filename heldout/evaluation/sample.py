@@ -71,6 +71,7 @@ class Cells:
         self._cell_starts = _starts(unit[self._cell_order] * (trial[-1] + 1.0) + trial[self._cell_order])
         self._unit_starts = _starts(self._unit[self._cell_starts])
         self.turns = np.diff(self._unit_starts, append=len(self._cell_starts))  # each unit's number of trials
+        self.repeats = (self.turns - 1).sum()  # cells beyond each unit's first
         trial_of_cell = trial[self._cell_order][self._cell_starts]
         self._trial_order = np.argsort(trial_of_cell, kind="stable")
         self._trial_starts = _starts(trial_of_cell[self._trial_order])
@@ -91,6 +92,10 @@ class Cells:
     def by_table_row(self, values: np.ndarray) -> np.ndarray:
         """Sums over the trials of values that are given per test row."""
         return np.add.reduceat(values.take(self._order, axis=-1), self._row_starts, -1)
+
+    def departures(self, values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Per cell: its value, less what its size would get at its unit's mean over all trials."""
+        return values - sizes * np.repeat(self.by_unit(values) / self.by_unit(sizes), self.turns, axis=-1)
 
     @cached_property
     def shares(self) -> np.ndarray:

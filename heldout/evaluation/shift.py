@@ -31,10 +31,10 @@ def shift_error(kept: Tested, sample: Sample) -> float:
 def _from_repeats(scores: np.ndarray, kept: Tested, sample: Sample) -> float:
     """The variance, from how far a trial's scores lie above or below what the same rows get in other trials."""
     cells = sample.cells(kept)
-    if not (repeats := (cells.turns - 1).sum()):
+    if not cells.repeats:
         return 0.0
-    sums, rows = cells.by_cell(scores), cells.by_cell(np.ones(len(scores)))
-    departures = sums - rows * np.repeat(cells.by_unit(sums) / cells.by_unit(rows), cells.turns)
-    shifts = cells.by_trial(departures) / cells.by_trial(rows) * cells.turns.sum() / repeats
+    rows = cells.by_cell(np.ones(len(scores)))
+    departures = cells.departures(cells.by_cell(scores), rows)
+    shifts = cells.by_trial(departures) / cells.by_trial(rows) * cells.turns.sum() / cells.repeats
     # The jackknife's factor for leaving out `test_share` of the training rows.
     return float((shifts**2).mean() * (1 - sample.test_share) / sample.test_share)
