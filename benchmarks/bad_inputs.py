@@ -19,10 +19,10 @@ import yaml
 import heldout
 from benchmarks.bad_tables import bad_file, bad_frame, damage_bytes, odd_frame
 from heldout.commands.predict import predictions_csv
-from heldout.store import paths
-from heldout.store.params import load_params
-from heldout.store.scaffold import fixed_files
-from heldout.validation import validate
+from heldout.project import paths
+from heldout.project.params import load_params
+from heldout.project.scaffold import fixed_files
+from heldout.project.validation import validate
 from stages import download, mark_missing, prepare, report, score, split, train
 from tests.studies import ROOT, default_params
 
@@ -91,14 +91,14 @@ def run_stages(rng, frame, external, params):
     validate(params)
     for stage in (download, prepare, mark_missing, split):
         stage.main(params)
-    for name in params.classifiers:
+    for name in params.models:
         train.main(params, name)
     score.main(params)
     for path in paths.METRICS.glob("*.json"):
         figures = json.loads(path.read_text()).values()
         assert all(value is None or math.isfinite(value) for value in figures), path.read_text()
     report.main(params)
-    predictions_csv(next(iter(params.classifiers)), EXTERNAL)
+    predictions_csv(next(iter(params.models)), EXTERNAL)
 
 
 def run_compare(rng, frame, external, params, keys):

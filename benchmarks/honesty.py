@@ -17,12 +17,12 @@ from scipy.special import stdtrit
 
 import heldout
 from benchmarks.honesty_cells import CELLS, THRESHOLD, WIDTH, Cell
-from heldout.evaluation.comparisons import judge
-from heldout.evaluation.metrics import METRICS
-from heldout.evaluation.pairing import Version, change, pairing_of
-from heldout.evaluation.tables import TITLES
-from heldout.resampling.measures import MEASURES
-from heldout.resampling.splitters import FEW_GROUPS
+from heldout.inference.comparisons import judge
+from heldout.inference.metrics import METRICS
+from heldout.inference.pairing import Version, change, pairing_of
+from heldout.inference.tables import TITLES
+from heldout.running.measures import MEASURES
+from heldout.splitting import FEW_GROUPS
 
 STUDIES = 400
 _FEWEST_STUDIES = 40  # that must define a figure, for its rate to say anything

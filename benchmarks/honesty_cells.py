@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heldout.config import Split
-from heldout.evaluation.baseline import baseline_predictions
-from heldout.evaluation.logistic import logistic_regression
-from heldout.evaluation.metrics import ALL_METRICS
-from heldout.models.predictions import Predictions
-from heldout.resampling.splitters import FEW_GROUPS, draw_trials
-from heldout.table.typed import Table
+from heldout.core.config import Split
+from heldout.core.predictions import Predictions
+from heldout.core.table import Table
+from heldout.inference.baseline import baseline_predictions
+from heldout.inference.logistic import logistic_regression
+from heldout.inference.metrics import ALL_METRICS
+from heldout.splitting import FEW_GROUPS, draw_trials
+from heldout.tasks.classification import CLASSIFICATION
 from tests.helpers import job_of, table_of
 
 WIDTH = 6
@@ -78,13 +79,13 @@ class Cell:
         if self.design == "subgroup":
             inside = rng.random(self.rows) < 0.25
             other = self.draw(rng, self.rows, 0, elsewhere=True)
-            table.values[inside], table.labels[inside] = other.values[inside], other.labels[inside]
+            table.values[inside], table.target[inside] = other.values[inside], other.target[inside]
         return table, inside
 
     def frame(self, table: Table) -> pd.DataFrame:
         """The table as a user would have it."""
         values = np.array(_LEVELS)[table.values.astype(int)] if self.features == "categorical" else table.values
-        return pd.DataFrame(values).add_prefix("x").assign(label=table.labels)
+        return pd.DataFrame(values).add_prefix("x").assign(label=table.target)
 
     def classifiers(self) -> dict[str, dict[str, Any]]:
         """Each classifier's entry in params.yaml."""
@@ -99,13 +100,13 @@ class Cell:
         sites = _FRESH_SITES if 0 < self.groups <= FEW_GROUPS else 1
         groups = sites if sites > 1 else _FRESH_ROWS * self.groups // self.rows
         fresh = self.draw(rng, _FRESH_ROWS, groups, elsewhere=self.design in ("external", "subgroup"))
-        predictions = {"baseline": baseline_predictions(table.labels[train], len(self.shares) + 1, _FRESH_ROWS)}
+        predictions = {"baseline": baseline_predictions(table.target[train], len(self.shares) + 1, _FRESH_ROWS)}
         schema = replace(table.schema, features=table.schema.features[:WIDTH])
         for number, name in enumerate(self.signals):
             own = slice(number * WIDTH, (number + 1) * WIDTH)
-            job = job_of(self.model, Table(schema, table.values[train, own], table.labels[train]))
+            job = job_of(self.model, Table(CLASSIFICATION, schema, table.values[train, own], table.target[train]))
             predictions[name] = job.fit_on_all_rows()[0].predictions(fresh.values[:, own])
-        return {name: _figures(fresh.labels, own, sites) for name, own in predictions.items()}
+        return {name: _figures(fresh.target, own, sites) for name, own in predictions.items()}
 
     def truths(self, rng: np.random.Generator, repeats: int) -> dict[str, pd.Series]:
         """The mean of those figures over fresh tables, each trained on as a trial would."""

@@ -8,12 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import measure
-from heldout.config import parse_params
+from heldout.core.config import parse_params
+from heldout.core.schema import Feature, Schema
+from heldout.core.table import Table
 from heldout.models.sharing import MemoryMemo
 from heldout.models.starters import starter_classifiers
-from heldout.resampling.job import Job
-from heldout.resampling.splitters import draw_trials
-from heldout.table.typed import Feature, Schema, Table
+from heldout.running.job import Job
+from heldout.splitting import draw_trials
+from heldout.tasks.classification import CLASSIFICATION
 from tests.studies import ROOT, make_table
 
 SHAPES = {
@@ -48,7 +50,7 @@ def make_shape(rows, features=8, classes=2, codes=0, levels=0):
         values = np.column_stack([values, drawn[labels, np.arange(rows)]])
         columns.append(Feature(f"code{j}", j, tuple(f"c{level}" for level in range(levels))))
     schema = Schema((), len(columns), (), tuple(columns), tuple(map(str, range(classes))), (), None)
-    return Table(schema, np.asfortranarray(values), labels)
+    return Table(CLASSIFICATION, schema, np.asfortranarray(values), labels)
 
 
 def sparse_fit_seconds(table, rows):
@@ -62,7 +64,7 @@ def sparse_fit_seconds(table, rows):
     blocks += [OneHotEncoder().fit_transform(values[:, coded])] if coded.any() else []
     X = sparse.hstack(blocks, format="csr")
     start = time.process_time()
-    LogisticRegression(max_iter=1000).fit(X, table.labels[rows])
+    LogisticRegression(max_iter=1000).fit(X, table.target[rows])
     return time.process_time() - start
 
 
@@ -71,7 +73,7 @@ def main(shape, *only):
     table = make_shape(**SHAPES[shape])
     dataset = {"source": "generated", "label": "label"}
     entries = starter_classifiers(table) | OTHERS
-    params = parse_params({"dataset": "t", "datasets": {"t": dataset}, "classifiers": entries})
+    params = parse_params({"dataset": "t", "datasets": {"t": dataset}, "classifiers": entries}, [CLASSIFICATION])
     partition = next(iter(draw_trials(table, params.split)))
     memo = MemoryMemo()
     jobs = {name: Job.of(name, table, params, memo) for name in entries}

@@ -6,13 +6,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from heldout.base.errors import HeldoutError
+from heldout.core.errors import HeldoutError
 
 if TYPE_CHECKING:
     from heldout.comparing import compare
     from heldout.study import Study
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["HeldoutError", "Study", "__version__", "compare"]
 
 

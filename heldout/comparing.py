@@ -2,20 +2,32 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from heldout.base.errors import HeldoutError
-from heldout.config import COLUMN_KEYS, Params, Score, Split, parse_classifiers, parse_dataset, parse_score, parse_split
-from heldout.evaluation.results import evaluate
+from heldout.core.config import (
+    COLUMN_KEYS,
+    OtherColumns,
+    Params,
+    Score,
+    Split,
+    parse_dataset,
+    parse_entries,
+    parse_score,
+    parse_split,
+    possible_tasks,
+)
+from heldout.core.errors import HeldoutError
+from heldout.core.task import Task
+from heldout.data.columns.missing import mark_missing
+from heldout.data.prepare import prepare
+from heldout.data.sources.fetch import fetch
+from heldout.inference.results import evaluate
 from heldout.models.starters import starter_classifiers
-from heldout.resampling.parallel import run_study
-from heldout.resampling.splitters import draw_trials
-from heldout.sources.fetch import fetch
+from heldout.project.validation import validate
+from heldout.running.parallel import run_study
+from heldout.splitting import draw_trials
 from heldout.study import Study
-from heldout.table.missing import mark_missing
-from heldout.table.prepare import prepare
-from heldout.validation import validate
+from heldout.tasks import TASKS
 
 _DATASET = "table"
 _WHERE = f"datasets.{_DATASET}"
@@ -26,6 +38,7 @@ def compare(
     label: int | str,
     *,
     classifiers: Mapping[str, Any] | None = None,
+    regressors: Mapping[str, Any] | None = None,
     split: Mapping[str, Any] | None = None,
     score: Mapping[str, Any] | None = None,
     **dataset: Any,
@@ -36,7 +49,7 @@ def compare(
     ----------
     data : pandas DataFrame, or the path or URL of a table
     label : the column to predict, by its name or else its position counted from 1
-    classifiers : by name, entries as in params.yaml or estimator objects; by default those of `heldout init`
+    classifiers, regressors : by name, entries as in params.yaml or estimator objects; by default five built-in models
         An estimator gets the feature columns as a DataFrame, and does its own preprocessing.
     split, score : those sections of params.yaml; every key has a default
     **dataset : any key of a dataset in params.yaml, such as `group`, `time`, `drop` or `external`
@@ -51,15 +64,17 @@ def compare(
     >>> print(study.verdict)
     >>> study.predictor().predict(new_rows)
     """
+    sections = {"classifiers": classifiers, "regressors": regressors}
+    listed = {key: models for key, models in sections.items() if models is not None}
     try:
-        return _compare(data, dataset | {"label": label}, classifiers, split, score)
+        return _compare(data, dataset | {"label": label}, listed, split, score)
     except HeldoutError as error:
         # Here a dataset's keys are arguments, and there is no file of params.
         message = str(error).replace(f"{_WHERE}.", "").replace(" in params.yaml", "")
         raise HeldoutError(message) from error.__cause__
 
 
-def _compare(data: Any, keys: dict[str, Any], classifiers: Any, split: Any, score: Any) -> Study:
+def _compare(data: Any, keys: dict[str, Any], listed: dict[str, Any], split: Any, score: Any) -> Study:
     if "source" in keys:
         raise HeldoutError("compare takes no `source`. Give the table as its first argument.")
     for section, defaults in [("split", Split()), ("score", Score())]:
@@ -69,36 +84,39 @@ def _compare(data: Any, keys: dict[str, Any], classifiers: Any, split: Any, scor
     keys = _by_name(_plain(keys), data) | {"source": _name(data, "the DataFrame")}
     keys |= {} if external is None else {"external": _name(external, "the external DataFrame")}
     dataset = parse_dataset(keys, _WHERE)
-    params = Params(
-        _DATASET, {_DATASET: dataset}, {}, parse_split(_section(split)), parse_score(_by_name(_section(score), data))
-    )
-    if classifiers is not None:
-        params = _with_classifiers(params, classifiers, data)
+    tasks = possible_tasks(TASKS.values(), listed, dataset, _WHERE)
+    split, score = parse_split(_by_name(_section(split), data)), _by_name(_section(score), data)
 
+    def params_for(task: Task, models: Any) -> Params:
+        parsed = parse_score(score, task)
+        entries = parse_entries(_as_entries(models, task, data), parsed, task)
+        params = Params(task, _DATASET, {_DATASET: dataset}, entries, split, parsed)
+        validate(params)
+        return params
+
+    # Models that the user listed are checked before the table is read. The defaults depend on the table.
+    params = params_for(tasks[0], listed[tasks[0].models_key]) if listed else None
+    other_columns = OtherColumns.of(split, parse_score(score, tasks[0]), params.models if params else {})
     external = None if external is None else _content(external)
-    table, card = prepare(_content(data), dataset, _WHERE, external=external, subgroups=params.score.subgroups)
+    table, card = prepare(_content(data), dataset, _WHERE, tasks, external=external, other_columns=other_columns)
     if dataset.zero_is_missing:
-        mark_missing(table, dataset, _WHERE)  # refuses a wrong column, even if every classifier's input is raw
-    if classifiers is None:
-        params = _with_classifiers(params, starter_classifiers(table), data)
-
+        mark_missing(table, dataset, _WHERE)  # refuses a wrong column, even if every model's input is raw
+    params = params or params_for(table.task, starter_classifiers(table))
     splits = list(draw_trials(table, params.split))
     runs = run_study(table, params, splits)
     return Study(params, table, card, splits, runs, evaluate(table, splits, runs, params.score))
 
 
-def _with_classifiers(params: Params, classifiers: Any, data: Any) -> Params:
-    if not isinstance(classifiers, Mapping):
+def _as_entries(models: Any, task: Task, data: Any) -> dict[str, Any]:
+    """The models as params.yaml would list them. An estimator object is the `model` of its entry."""
+    if not isinstance(models, Mapping):
         raise HeldoutError(
-            'classifiers must be a dict by name, such as {"nb": {"model": "naive_bayes"}, "mine": pipeline}.'
+            f'{task.models_key} must be a dict by name, such as {{"trees": {{"model": "forest"}}, "mine": pipeline}}.'
         )
-    entries = {
+    return {
         name: _by_name(_plain(entry), data) if isinstance(entry, Mapping) else {"model": entry}
-        for name, entry in classifiers.items()
+        for name, entry in models.items()
     }
-    params = replace(params, classifiers=parse_classifiers(entries, params.score))
-    validate(params)
-    return params
 
 
 def _by_name(section: Any, data: Any) -> Any:

@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError, naming
-from heldout.base.stored import stored_as
-from heldout.config import Params
+from heldout.core.config import Params
+from heldout.core.errors import HeldoutError, naming
+from heldout.core.predictions import Predictions
+from heldout.core.schema import Schema
+from heldout.core.stored import stored_as
+from heldout.core.table import Table
+from heldout.data.columns.labels import class_values
+from heldout.data.columns.ranges import find_doubts, measure_ranges
+from heldout.data.new_rows import read_new_rows
+from heldout.data.readers.frame import read_frame
+from heldout.data.readers.names import matches
 from heldout.models.fitting import Fitted
-from heldout.models.predictions import Predictions
-from heldout.readers.frame import read_frame
-from heldout.readers.names import matches
-from heldout.resampling.job import Job
-from heldout.store.exports import load_export, save_export
-from heldout.table.labels import class_values
-from heldout.table.new_rows import read_new_rows
-from heldout.table.ranges import find_doubts, measure_ranges
-from heldout.table.typed import Schema, Table
+from heldout.project.exports import load_export, save_export
+from heldout.running.job import Job
 
 _LOST_BY_PANDAS = {"NA", "None"}
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heldout.config import Params
-from heldout.evaluation.results import Results
-from heldout.evaluation.tables import result_tables
-from heldout.evaluation.verdict import verdict
+from heldout.core.config import Params
+from heldout.core.table import Table
+from heldout.data.card import Card
+from heldout.inference.results import StudyResults
+from heldout.inference.tables import result_tables
 from heldout.report.summary import summary, summary_html
-from heldout.resampling.runs import Run
-from heldout.resampling.splitters import Partition
-from heldout.table.card import Card
-from heldout.table.typed import Table
+from heldout.report.verdict import verdict
+from heldout.running.runs import ModelRun
+from heldout.splitting import Partition
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -26,7 +26,13 @@ class Study:
     """A finished comparison. Each DataFrame has the columns of the pipeline's file plots/NAME.csv."""
 
     def __init__(
-        self, params: Params, table: Table, card: Card, splits: list[Partition], runs: dict[str, Run], results: Results
+        self,
+        params: Params,
+        table: Table,
+        card: Card,
+        splits: list[Partition],
+        runs: dict[str, ModelRun],
+        results: StudyResults,
     ):
         self._params, self._table, self._card = params, table, card
         self._splits, self._runs, self._results = splits, runs, results
@@ -102,7 +108,7 @@ class Study:
     @property
     def predictions(self) -> "DataFrame":
         """Every held-out prediction. `row` counts the table's rows from 0, so `frame.iloc[row]` is that row."""
-        from heldout.resampling.held_out import held_out_frame
+        from heldout.running.held_out import held_out_frame
 
         return held_out_frame(self._table, self._splits, self._runs, self._params.score.threshold)
 
@@ -114,11 +120,11 @@ class Study:
 
     def report(self, path: str | os.PathLike[str] = "report.html") -> None:
         """Write the report: one page that needs no network."""
+        from heldout.core.files import write_bytes
+        from heldout.data.columns.missing import mark_missing
+        from heldout.project.pins import installed_versions
+        from heldout.project.stamps import NUMERICAL
         from heldout.report.page import Report
-        from heldout.store.files import write_bytes
-        from heldout.store.pins import installed_versions
-        from heldout.store.stamps import NUMERICAL
-        from heldout.table.missing import mark_missing
 
         marked = mark_missing(self._table, self._params.data, self._params.data_key)
         records = {name: run.record for name, run in self._runs.items()}

@@ -1,10 +1,10 @@
 """Get the bytes of the source, and of the external one."""
 
 from heldout.commands.stage import run
-from heldout.config import Params
-from heldout.store import paths
-from heldout.store.files import write_bytes
-from heldout.store.inputs import fetch_input
+from heldout.core.config import Params
+from heldout.core.files import write_bytes
+from heldout.project import paths
+from heldout.project.inputs import fetch_input
 
 
 def main(params: Params) -> None:

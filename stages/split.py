@@ -1,10 +1,10 @@
 """Draw the test rows of every trial, shared by all classifiers."""
 
 from heldout.commands.stage import run
-from heldout.config import Params
-from heldout.resampling.splitters import draw_trials
-from heldout.store.splits import save_splits
-from heldout.store.tables import load_table
+from heldout.core.config import Params
+from heldout.project.storage.splits import save_splits
+from heldout.project.storage.tables import load_table
+from heldout.splitting import draw_trials
 
 
 def main(params: Params) -> None:

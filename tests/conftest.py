@@ -1,5 +1,8 @@
+import contextlib
+import os
 import shutil
 import signal
+import subprocess
 
 import hypothesis
 import pandas as pd
@@ -7,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from tests.helpers import commit
-from tests.studies import ROOT, make_study, run
+from tests.studies import ENVIRONMENT, ROOT, make_study, run
 
 # A shell starts a background job with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -46,3 +49,33 @@ def small_study(tmp_path_factory, tmp_path):
     """With gaussian_nb alone and three trials, through `score`: the quickest to run again."""
     made = made_once(tmp_path_factory, "small", {"classifiers": ["gaussian_nb"]}, "score", trials=3)
     return shutil.copytree(made, tmp_path / "study")
+
+
+@pytest.fixture
+def signs(study, tmp_path):
+    """Put the stand-in classifiers into the study, and return the folder where Slow leaves its signs."""
+    shutil.copy(ROOT / "tests/pipeline/stand_ins.py", study)
+    (tmp_path / "signs").mkdir()
+    return tmp_path / "signs"
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Start commands in the background, each in a process group of its own that ends with the test."""
+    started = []
+
+    def start(folder, *command, **variables):
+        log = tmp_path / f"log{len(started)}"
+        with log.open("wb") as out:
+            process = subprocess.Popen(
+                command, cwd=folder, env=ENVIRONMENT | variables, stdout=out, stderr=out, start_new_session=True
+            )
+        process.log = log
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

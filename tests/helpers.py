@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from heldout.config import parse_dataset, parse_params
+from heldout.core.config import parse_dataset, parse_params, possible_tasks
+from heldout.core.schema import Feature, Schema
+from heldout.core.table import Table
+from heldout.data.prepare import prepare
 from heldout.models.base import log_probabilities
 from heldout.models.naive_bayes import NaiveBayesModel
-from heldout.resampling.job import Job
-from heldout.resampling.splitters import Partition
-from heldout.table.prepare import prepare
-from heldout.table.typed import Feature, Schema, Table
+from heldout.running.job import Job
+from heldout.splitting import Partition
+from heldout.tasks import TASKS
+from heldout.tasks.classification import CLASSIFICATION
 from tests.studies import ROOT, run, write_params
 
 NA = np.nan
@@ -29,7 +32,7 @@ def as_bytes(content):
 def read(content, label="label", **keys):
     """The table and card of a file with this content."""
     dataset = parse_dataset({"source": "t.csv", "label": label, "zero_is_missing": []} | keys, "datasets.t")
-    return prepare(as_bytes(content), dataset, "datasets.t")
+    return prepare(as_bytes(content), dataset, "datasets.t", possible_tasks(TASKS.values(), (), dataset, "datasets.t"))
 
 
 def names(table):
@@ -50,7 +53,7 @@ def bayes_probabilities(X, y, new, categorical=None, **settings):
 def table_of(X, y, groups=None):
     features = tuple(Feature(f"x{j}", j) for j in range(X.shape[1]))
     schema = Schema((), X.shape[1], (), features, tuple(map(str, range(y.max() + 1))), (), None)
-    return Table(schema, X, y, groups)
+    return Table(CLASSIFICATION, schema, X, y, groups)
 
 
 def frame_of(X, y):
@@ -61,7 +64,7 @@ def job_of(entry, table, metric="accuracy"):
     """A classifier's job, for tests that must choose the rows or folds themselves."""
     dataset = {"source": "t.csv", "label": "label"}
     raw = {"dataset": "t", "datasets": {"t": dataset}, "classifiers": {"c": entry}, "score": {"metric": metric}}
-    return Job.of("c", table, parse_params(raw))
+    return Job.of("c", table, parse_params(raw, TASKS.values()))
 
 
 def partitions_of(folds):

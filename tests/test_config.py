@@ -1,9 +1,10 @@
 import pytest
 
-from heldout.base.errors import HeldoutError
-from heldout.base.yaml_text import parse_yaml
-from heldout.config import parse_params
-from heldout.validation import validate
+from heldout.core.config import parse_params
+from heldout.core.errors import HeldoutError
+from heldout.core.yaml_text import parse_yaml
+from heldout.project.validation import validate
+from heldout.tasks import TASKS
 from tests.studies import ROOT
 
 SHIPPED = (ROOT / "params.yaml").read_text()
@@ -11,7 +12,7 @@ SHIPPED = (ROOT / "params.yaml").read_text()
 
 def parsed(old, new):
     assert old in SHIPPED
-    params = parse_params(parse_yaml(SHIPPED.replace(old, new, 1)))
+    params = parse_params(parse_yaml(SHIPPED.replace(old, new, 1)), TASKS.values())
     validate(params)
     return params
 
@@ -20,7 +21,7 @@ def parsed(old, new):
     ("old", "new", "message"),
     [
         ("trials:", "trails:", r"split\.trails is not a key.*Did you mean 'trials'"),
-        ("trials: 20", "trials: 0", r"split\.trials is 0, but must be a whole number, 1 or more"),
+        ("trials: 20", "trials: 0", r"split\.trials is 0, but must be auto, or a whole number, 1 or more"),
         ("trials: 20", "trials: true", r"split\.trials is True"),
         ("trials: 20", "trials: 1000000", "limit of 10,000 trials"),
         ("test_fraction: 0.2", "test_fraction: 20", r"split\.test_fraction .* above 0 and below 1"),
@@ -56,10 +57,10 @@ def test_a_fault_names_the_key_and_the_fix(old, new, message):
 
 
 def test_yaml_is_read_as_dvc_reads_it():
-    assert parsed("C: auto", "C: 1e-07").classifiers["linear_svm"].settings == {"C": 1e-7}
+    assert parsed("C: auto", "C: 1e-07").models["linear_svm"].settings == {"C": 1e-7}
     assert parsed("label: diabetes ", "label: 9\n    positive: yes ").data.positive == ("yes",)
     merged = parsed("  kernel_nb:", "  a: &a {model: linear_svm, C: 1}\n  b: {<<: *a, C: 2}\n  kernel_nb:")
-    assert (merged.classifiers["b"].model, merged.classifiers["b"].settings) == ("linear_svm", {"C": 2})
+    assert (merged.models["b"].model, merged.classifiers["b"].settings) == ("linear_svm", {"C": 2})
 
 
 @pytest.mark.parametrize(
@@ -87,5 +88,5 @@ def test_other_urls_are_accepted():
 
 
 def test_tuning_follows_the_studys_metric_unless_it_has_its_own():
-    assert parsed("metric: accuracy", "metric: brier").classifiers["tuned_nb"].tune_metric == "brier"
-    assert parsed("folds: 10", "tune_metric: roc_auc").classifiers["tuned_nb"].tune_metric == "roc_auc"
+    assert parsed("metric: accuracy", "metric: brier").models["tuned_nb"].tune_metric == "brier"
+    assert parsed("folds: 10", "tune_metric: roc_auc").models["tuned_nb"].tune_metric == "roc_auc"

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from heldout.store.files import csv_text, replacing
+from heldout.core.files import csv_text, replacing
 
 
 def written(cell):

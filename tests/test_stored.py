@@ -11,10 +11,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from heldout import HeldoutError, compare
-from heldout.base.yaml_text import parse_yaml
-from heldout.config import parse_params
+from heldout.core.config import parse_params
+from heldout.core.yaml_text import parse_yaml
 from heldout.predictor import load
-from heldout.validation import validate
+from heldout.project.validation import validate
+from heldout.tasks import TASKS
 from tests.helpers import commit, heldout
 from tests.studies import make_frame
 
@@ -34,14 +35,14 @@ def test_exported_models_give_their_stored_answers(stored):
 
 @every_format
 def test_params_and_results_in_git_history_open(stored, small_study):
-    params = parse_params(parse_yaml((stored / "params.yaml").read_text()))
+    params = parse_params(parse_yaml((stored / "params.yaml").read_text()), TASKS.values())
     validate(params)
     shutil.copy(stored / "params.yaml", small_study)
     shutil.copytree(stored / "plots", small_study / "plots", dirs_exist_ok=True)
     commit(small_study, "An old study")
     found = json.loads(heldout(small_study, "diff", "HEAD", "HEAD", "--json"))["classifiers"]
     expected = pd.read_csv(stored / "plots/trials.csv").groupby("classifier")[params.score.metric].mean()
-    assert found.keys() == params.classifiers.keys()
+    assert found.keys() == params.models.keys()
     assert {name: entry["old"] for name, entry in found.items()} == pytest.approx(expected.to_dict(), abs=1e-6)
 
 

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from heldout import __version__
-from heldout.base.errors import HeldoutError, exit_on_error
-from heldout.store import paths
+from heldout.core.errors import HeldoutError, exit_on_error
+from heldout.project import paths
 
 
 def _parser() -> argparse.ArgumentParser:

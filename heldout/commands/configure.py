@@ -1,19 +1,19 @@
 """The first stage's work: check the params, pin and watch the code that they name, and stamp the other stages."""
 
-from heldout.base.errors import HeldoutError
-from heldout.config import Params
+from heldout.core.config import Params
+from heldout.core.errors import HeldoutError
 from heldout.models.catalog import import_paths
-from heldout.store.imports import is_importable
-from heldout.store.params import load_params
-from heldout.store.pins import add_pins, check_pins
-from heldout.store.stamps import code_behind, stage_names, stamp_of, write_stamps
-from heldout.store.watching import watch
+from heldout.project.imports import is_importable
+from heldout.project.params import load_params
+from heldout.project.pins import add_pins, check_pins
+from heldout.project.stamps import code_behind, stage_names, stamp_of, write_stamps
+from heldout.project.watching import watch
 
 
 def track_code(params: Params) -> None:
     """Pin the classifiers' packages, and have DVC watch the user's own modules."""
-    code = code_behind(params.classifiers.values())
-    for name, classifier in params.classifiers.items():
+    code = code_behind(params.models.values())
+    for name, classifier in params.models.items():
         if absent := [path for path in import_paths(classifier) if not is_importable(path)]:
             raise HeldoutError(
                 f"classifiers.{name}: cannot import {absent[0].partition('.')[0]}. Check the spelling of "

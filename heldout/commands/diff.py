@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError, listing
-from heldout.base.rounding import rounded
-from heldout.base.text import aligned
 from heldout.commands.revisions import Revision, load_revision
-from heldout.config import Score
-from heldout.evaluation.comparisons import judge
-from heldout.evaluation.metrics import ALL_METRICS, METRICS
-from heldout.evaluation.pairing import Version, change
-from heldout.evaluation.tables import comparison_row
+from heldout.core.config import Score
+from heldout.core.errors import HeldoutError, listing
+from heldout.core.rounding import rounded
+from heldout.core.terminal import aligned
+from heldout.inference.comparisons import judge
+from heldout.inference.metrics import ALL_METRICS, METRICS
+from heldout.inference.pairing import Version, change
+from heldout.inference.tables import comparison_row
 
 Entry = dict[str, Any]  # one classifier's change in one metric, as --json prints it
 
@@ -27,7 +27,7 @@ def diff(old_name: str, new_name: str, form: str | None) -> None:
 
 def compare(old: Revision, new: Revision) -> dict[str, Any]:
     """The changes, as --json prints them."""
-    metric, rope = new.params.get("score.metric", Score.metric), new.params.get("score.rope", Score.rope)
+    metric, rope = new.params.get("score.metric", "roc_auc"), new.params.get("score.rope", Score.rope)
     if not (isinstance(metric, str) and metric in METRICS and isinstance(rope, int | float)):
         raise HeldoutError(f"score.metric or score.rope is not valid in {new.name}. `dvc repro` says what to fix.")
     unpaired = _why_unpaired(old, new)

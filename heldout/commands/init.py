@@ -12,20 +12,21 @@ from pathlib import Path
 from typing import Any
 
 from heldout import __version__
-from heldout.base.errors import HeldoutError
-from heldout.base.programs import dvc, git
-from heldout.base.yaml_text import parse_yaml
 from heldout.commands import starter
-from heldout.config import Split, parse_dataset
+from heldout.core.config import Split, parse_dataset, possible_tasks
+from heldout.core.errors import HeldoutError
+from heldout.core.files import write_bytes
+from heldout.core.table import Table
+from heldout.core.yaml_text import parse_yaml
+from heldout.data.columns.missing import mark_missing
+from heldout.data.prepare import prepare
+from heldout.data.readers.names import find_column
+from heldout.data.sources.fetch import fetch, is_file, read_file
 from heldout.models.starters import starter_classifiers
-from heldout.readers.names import find_column
-from heldout.resampling.splitters import draw_trials
-from heldout.sources.fetch import fetch, is_file, read_file
-from heldout.store import paths, scaffold
-from heldout.store.files import write_bytes
-from heldout.table.missing import mark_missing
-from heldout.table.prepare import prepare
-from heldout.table.typed import Table
+from heldout.project import paths, scaffold
+from heldout.project.programs import dvc, git
+from heldout.splitting import draw_trials
+from heldout.tasks import TASKS
 
 OPTIONS = ("label", "positive", "drop", "group")  # the dataset keys that have an option of their own
 _BUILT_IN_DATASETS: dict[str, dict[str, Any]] = {
@@ -67,7 +68,9 @@ def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:
         raise HeldoutError(f"--{next(iter(keys))} describes a table, so it needs --data FILE.")
     if data is None:
         datasets, copies, understood = _BUILT_IN_DATASETS, {}, ""
-        table, _ = prepare(fetch("builtin:nhanes"), parse_dataset(datasets["nhanes"], "nhanes"), "nhanes")
+        table, _ = prepare(
+            fetch("builtin:nhanes"), parse_dataset(datasets["nhanes"], "nhanes"), "nhanes", [*TASKS.values()]
+        )
     else:
         name, copies = starter.safe_name(data.name.partition(".")[0], "table"), _copies(data, keys.get("external"))
         entry, table, understood = _understand(data, keys, name)
@@ -122,7 +125,9 @@ def _understand(data: Path, keys: dict[str, Any], name: str) -> tuple[dict[str, 
     try:
         dataset = parse_dataset(entry, where)
         external = fetch(dataset.external) if dataset.external else None
-        table, card = prepare(read_file(data), dataset, where, external=external)
+        table, card = prepare(
+            read_file(data), dataset, where, possible_tasks(TASKS.values(), (), dataset, where), external=external
+        )
         table = mark_missing(table, dataset, where)
     except HeldoutError as error:
         message = re.sub(rf"{where}\.({'|'.join(OPTIONS)})\b", r"--\1", str(error)).replace(f"{where}.", "--set ")

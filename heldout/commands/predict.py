@@ -5,18 +5,18 @@ import sys
 import zipfile
 from pathlib import Path
 
-from heldout.base.errors import HeldoutError, listing
-from heldout.base.rounding import DECIMALS
 from heldout.commands.workspace import open_study
-from heldout.config import Params
+from heldout.core.config import Params
+from heldout.core.errors import HeldoutError, listing
+from heldout.core.files import csv_text
+from heldout.core.rounding import DECIMALS
+from heldout.core.table import Table
+from heldout.data.columns.ranges import find_doubts
+from heldout.data.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
+from heldout.data.readers.typed import as_text
+from heldout.data.sources.fetch import read_file
 from heldout.predictor import Predictor, fit_predictor
-from heldout.readers.typed import as_text
-from heldout.sources.fetch import read_file
-from heldout.store.files import csv_text
-from heldout.table.inputs import table_for
-from heldout.table.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
-from heldout.table.ranges import find_doubts
-from heldout.table.typed import Table
+from heldout.running.inputs import table_for
 
 
 def predict(name: str | None, file: Path) -> None:

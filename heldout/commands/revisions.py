@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError
-from heldout.base.programs import git
-from heldout.config import hide_login
-from heldout.evaluation.pairing import Pairing
-from heldout.store import format_1, paths
-from heldout.store.files import read_if_there
-from heldout.store.fingerprint import damaged, read_fingerprint
-from heldout.store.library import code_digest
-from heldout.store.origin import Origin, Read, changed_added_dep, flat, typed
-from heldout.store.params import read_params
-from heldout.store.stamps import CODE
+from heldout.core.config import hide_login
+from heldout.core.errors import HeldoutError
+from heldout.core.files import read_if_there
+from heldout.inference.pairing import Pairing
+from heldout.project import format_1, paths
+from heldout.project.fingerprint import damaged, read_fingerprint
+from heldout.project.library import code_digest
+from heldout.project.origin import Origin, Read, changed_added_dep, flat, typed
+from heldout.project.params import read_params
+from heldout.project.programs import git
+from heldout.project.stamps import CODE
 
 WORKSPACE = "workspace"
 

@@ -8,12 +8,12 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from heldout.store import format_1
-from heldout.store.mending import mend
-from heldout.store.params import load_params
-from heldout.store.pins import check_pins, installed_versions
-from heldout.store.stamps import NUMERICAL, packages_last_stamped
-from heldout.store.watching import watch, watched
+from heldout.project import format_1
+from heldout.project.mending import mend
+from heldout.project.params import load_params
+from heldout.project.pins import check_pins, installed_versions
+from heldout.project.stamps import NUMERICAL, packages_last_stamped
+from heldout.project.watching import watch, watched
 
 
 def run(targets: list[str]) -> None:

@@ -4,13 +4,13 @@ import gc
 import os
 from collections.abc import Callable
 
-from heldout.base.errors import HeldoutError, exit_on_error
-from heldout.config import Params
-from heldout.store import paths
-from heldout.store.mending import keep_lock
-from heldout.store.params import load_params
-from heldout.store.pins import check_pins
-from heldout.store.stamps import Stamp, stamp_of
+from heldout.core.config import Params
+from heldout.core.errors import HeldoutError, exit_on_error
+from heldout.project import paths
+from heldout.project.mending import keep_lock
+from heldout.project.params import load_params
+from heldout.project.pins import check_pins
+from heldout.project.stamps import Stamp, stamp_of
 
 # A stage imports numpy after this. Its sums run on one thread anyway, so OpenBLAS need not start others.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

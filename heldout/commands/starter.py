@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from heldout.base.errors import listing
-from heldout.base.text import aligned
-from heldout.table.card import Card
-from heldout.table.checks import gap_code, zeros_look_like_gaps
-from heldout.table.typed import Table
+from heldout.core.errors import listing
+from heldout.core.table import Table
+from heldout.core.terminal import aligned
+from heldout.data.card import Card
+from heldout.data.leaks.giveaways import gap_code, zeros_look_like_gaps
 
 _MOST_LISTED = 60
 

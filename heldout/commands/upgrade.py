@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from heldout import __version__
-from heldout.base.errors import HeldoutError, listing
-from heldout.store import format_1, paths, scaffold
-from heldout.store.files import read_if_there, write_bytes
-from heldout.store.fingerprint import read_fingerprint
-from heldout.store.origin import module_digest
-from heldout.store.pins import parse_pins, read_pins
-from heldout.store.pipeline import deps_of, parse_stages, replace_stages, stage_texts, with_deps
+from heldout.core.errors import HeldoutError, listing
+from heldout.core.files import read_if_there, write_bytes
+from heldout.project import format_1, paths, scaffold
+from heldout.project.fingerprint import read_fingerprint
+from heldout.project.origin import module_digest
+from heldout.project.pins import parse_pins, read_pins
+from heldout.project.pipeline import deps_of, parse_stages, replace_stages, stage_texts, with_deps
 
 _OLD_LIBRARY = Path("heldout")
 _README = Path("README.md")

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from heldout.base.errors import HeldoutError, naming
 from heldout.commands.revisions import WORKSPACE, Revision, load_revision
-from heldout.config import Params
-from heldout.sources.fetch import is_url
-from heldout.store import paths
-from heldout.store.inputs import fetch_input
-from heldout.store.params import load_params
-from heldout.store.pins import check_pins
-from heldout.store.stamps import downloaded_from, stamp_of
-from heldout.table.prepare import prepare
-from heldout.table.typed import Table
-from heldout.validation import validate
+from heldout.core.config import Params
+from heldout.core.errors import HeldoutError, naming
+from heldout.core.table import Table
+from heldout.data.prepare import prepare
+from heldout.data.sources.fetch import is_url
+from heldout.project import paths
+from heldout.project.inputs import fetch_input
+from heldout.project.params import load_params
+from heldout.project.pins import check_pins
+from heldout.project.stamps import downloaded_from, stamp_of
+from heldout.project.validation import validate
 
 
 def open_study(name: str | None) -> tuple[Params, str, Table]:
@@ -27,7 +27,7 @@ def open_study(name: str | None) -> tuple[Params, str, Table]:
     name = name or _leader()
     check_pins(stamp_of(f"train@{name}", params).versions)
     dataset = replace(params.data, external=None)
-    return params, name, prepare(source, dataset, params.data_key)[0]
+    return params, name, prepare(source, dataset, params.data_key, [params.task], other_columns=params.other_columns)[0]
 
 
 def current_results() -> Revision:

@@ -8,13 +8,6 @@ import numpy as np
 _BLOCK_CELLS = 2**17
 
 
-def take_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`X[rows]` as a copy in X's own memory order."""
-    if X.flags.f_contiguous:
-        return X.T.take(rows, axis=1).T
-    return X.take(rows, axis=0) if X.flags.c_contiguous else X[rows]
-
-
 def row_blocks(rows: int, features: int) -> Iterator[slice]:
     step = max(128, _BLOCK_CELLS // max(features, 1))
     return (slice(start, start + step) for start in range(0, rows, step))

@@ -11,8 +11,8 @@ from msgspec import Meta
 from heldout.models.arrays import best_class
 
 if TYPE_CHECKING:
-    from heldout.config import Classifier
-    from heldout.resampling.splitters import Partition
+    from heldout.core.config import ModelEntry
+    from heldout.splitting import Partition
 
 # What a model learned, as {quantity: {feature: value}}.
 Learned = dict[str, dict[str, float]]
@@ -45,7 +45,7 @@ class Context:
     folds: Callable[[], "list[Partition]"] = list  # inner folds, the same for every model of a trial
     is_ordered: bool = False  # whether each fold trains on earlier rows only
     # Fits another classifier to the same rows. Also gives its scores for the folds' test rows, fold after fold.
-    fit_member: "Callable[[Classifier], tuple[Scorer, np.ndarray]] | None" = None
+    fit_member: "Callable[[ModelEntry], tuple[Scorer, np.ndarray]] | None" = None
 
 
 NO_CONTEXT = Context()
@@ -56,7 +56,7 @@ class Model(ABC):
 
     name: ClassVar[str]  # of a built-in model: its `model` in params.yaml
     title: ClassVar[str]  # what a paper's methods would call it
-    settings: ClassVar[dict[str, Any]] = {}  # its keys there, each annotated as in heldout.config
+    settings: ClassVar[dict[str, Any]] = {}  # its keys there, each annotated as in heldout.core.config
     libraries: ClassVar[tuple[str, ...]] = ()  # slow imports that it needs, to be loaded before workers start
     is_quick = False  # a fit and its predictions cost a few passes over the rows
     takes_missing = False

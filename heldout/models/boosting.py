@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.stored import stored_as
 from heldout.models.arrays import class_shares, evenly, indicators, row_blocks, softmax
 from heldout.models.base import AUTO_OR_POSITIVE, auto_or_count
 from heldout.models.calibration import log_loss

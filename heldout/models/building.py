@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from heldout.base.errors import HeldoutError, suggest
+from heldout.core.errors import HeldoutError, suggest
 
 IMPORT_PATH = re.compile(r"(?!.*\b__)[A-Za-z_]\w*(\.[A-Za-z_]\w*)+")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.stored import stored_as
 from heldout.models.arrays import class_shares
 from heldout.models.base import log_probabilities
 

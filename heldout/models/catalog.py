@@ -4,9 +4,10 @@ import reprlib
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from heldout.base.errors import HeldoutError, suggest
-from heldout.config import CLASSIFIER_KEYS, Classifier, convert
-from heldout.evaluation.metrics import METRICS
+from heldout.core.config import ENTRY_KEYS, ModelEntry, convert
+from heldout.core.errors import HeldoutError, suggest
+from heldout.core.schema import Schema
+from heldout.inference.metrics import METRICS
 from heldout.models.base import Model
 from heldout.models.boosting import BoostingModel
 from heldout.models.building import IMPORT_PATH, nested_models
@@ -18,7 +19,6 @@ from heldout.models.naive_bayes import NaiveBayesModel
 from heldout.models.neural_net import NeuralNetModel
 from heldout.models.scikit import ScikitModel
 from heldout.models.stack import DEFAULT_MEMBERS, StackModel, members_of
-from heldout.table.typed import Schema
 
 _MODELS = (
     LogisticModel,
@@ -33,11 +33,11 @@ _MODELS = (
 BUILT_IN: dict[str, type[Model]] = {model.name: model for model in _MODELS}
 
 
-def built_in_class(classifier: Classifier) -> type[Model] | None:
+def built_in_class(classifier: ModelEntry) -> type[Model] | None:
     return BUILT_IN.get(classifier.model) if isinstance(classifier.model, str) else None
 
 
-def check_classifier(classifier: Classifier, where: str) -> None:
+def check_classifier(classifier: ModelEntry, where: str) -> None:
     """Refuse a wrong `model`, or a wrong setting of a built-in one. Nothing is imported."""
     if kind := built_in_class(classifier):
         _check_settings(kind, classifier, where)
@@ -60,19 +60,19 @@ def check_classifier(classifier: Classifier, where: str) -> None:
         )
 
 
-def _check_settings(kind: type[Model], classifier: Classifier, where: str) -> None:
+def _check_settings(kind: type[Model], classifier: ModelEntry, where: str) -> None:
     given = [(f"{where}.{key}", key, value) for key, value in classifier.settings.items()]
     given += [(f"{where}.tune.{key}", key, v) for key, values in classifier.tune.items() for v in values]
     for place, key, value in given:
         if key not in kind.settings:
-            hint = suggest(key, [*kind.settings, *CLASSIFIER_KEYS])
+            hint = suggest(key, [*kind.settings, *ENTRY_KEYS])
             raise HeldoutError(f"{place} is not a setting of {kind.name}. {hint}")
         convert(value, kind.settings[key], place)
     if kind is StackModel and classifier.preprocess:
         raise HeldoutError(f"{where}.preprocess does not apply to a stack. Give it to the members under `of`.")
 
 
-def _check_member(member: Classifier, stack: Classifier, where: str) -> None:
+def _check_member(member: ModelEntry, stack: ModelEntry, where: str) -> None:
     check_classifier(member, where)
     if member.tune_metric is not None and member.tune_metric not in METRICS:
         raise HeldoutError(f"{where}.tune_metric is no metric. {suggest(member.tune_metric, METRICS)}")
@@ -84,11 +84,11 @@ def _is_path(model: Any) -> bool:
     return isinstance(model, str) and bool(IMPORT_PATH.fullmatch(model))
 
 
-def _nested(classifier: Classifier) -> Iterator[Any]:
+def _nested(classifier: ModelEntry) -> Iterator[Any]:
     return nested_models([*classifier.settings.values(), *classifier.tune.values()])
 
 
-def stack_members(classifier: Classifier, where: str = "stack") -> list[tuple[str, Classifier]]:
+def stack_members(classifier: ModelEntry, where: str = "stack") -> list[tuple[str, ModelEntry]]:
     """The members of a stack with their names, those of every tuning candidate included. Other models have none."""
     if built_in_class(classifier) is not StackModel:
         return []
@@ -96,19 +96,19 @@ def stack_members(classifier: Classifier, where: str = "stack") -> list[tuple[st
     return [pair for of in choices for pair in members_of(of, f"{where}.of").items()]
 
 
-def with_members(classifier: Classifier) -> list[Classifier]:
+def with_members(classifier: ModelEntry) -> list[ModelEntry]:
     """The classifier itself and, of a stack, its members and theirs."""
     return [classifier, *(inner for _, member in stack_members(classifier) for inner in with_members(member))]
 
 
-def import_paths(classifier: Classifier) -> list[str]:
+def import_paths(classifier: ModelEntry) -> list[str]:
     """All that a classifier names by an import path, so that the code behind it can be watched and pinned."""
     foreign = [part for part in with_members(classifier) if not built_in_class(part)]
     return list(dict.fromkeys(model for part in foreign for model in (part.model, *_nested(part)) if _is_path(model)))
 
 
 def make_model(
-    classifier: Classifier, chosen: dict[str, Any], schema: Schema, seed: int
+    classifier: ModelEntry, chosen: dict[str, Any], schema: Schema, seed: int
 ) -> tuple[Model, frozenset[str] | None]:
     """A model with the `chosen` tuning candidate, and its preprocessing steps: None if it takes the table as it is."""
     settings, asked = classifier.settings | chosen, classifier.preprocess

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.stored import stored_as
 from heldout.models.arrays import product, row_blocks
 
 VARIANCE_FLOOR = 1e-9  # times the feature's variance over all classes

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from heldout.models.arrays import medians, take_rows
+from heldout.core.inputs import take_rows
+from heldout.models.arrays import medians
 from heldout.models.base import FEWEST_SHOWN
 from heldout.models.rows import Rows
 
@@ -10,7 +11,7 @@ _FIRST_LOOK = 40  # rows of a class, which clear most columns
 
 
 def shown_classes(rows: Rows) -> np.ndarray:
-    return np.bincount(rows.labels, minlength=rows.n_classes) >= FEWEST_SHOWN
+    return np.bincount(rows.target, minlength=rows.n_classes) >= FEWEST_SHOWN
 
 
 def shown_columns(rows: Rows) -> np.ndarray:
@@ -21,7 +22,7 @@ def shown_columns(rows: Rows) -> np.ndarray:
     shown = np.count_nonzero(~np.isnan(rows.values), axis=0) >= FEWEST_SHOWN
     is_number = ~rows.categorical
     for label in shown_classes(rows).nonzero()[0]:
-        own = (rows.labels == label).nonzero()[0]
+        own = (rows.target == label).nonzero()[0]
         unusual, _ = _unusual_and_usual(take_rows(rows.values, own[:_FIRST_LOOK]))
         if len(doubtful := (is_number & (unusual < FEWEST_SHOWN)).nonzero()[0]):
             unusual, usual = _unusual_and_usual(rows.values[np.ix_(own, doubtful)])
@@ -32,7 +33,7 @@ def shown_columns(rows: Rows) -> np.ndarray:
 def shown_levels(rows: Rows, column: int) -> np.ndarray:
     """By level code: not a rare level, nor one that only a few rows of some class have, or lack."""
     observed = ~np.isnan(rows.values[:, column])
-    cells = rows.values[observed, column].astype(np.intp) * rows.n_classes + rows.labels[observed]
+    cells = rows.values[observed, column].astype(np.intp) * rows.n_classes + rows.target[observed]
     size = len(rows.schema.features[column].levels) * rows.n_classes
     counts = np.bincount(cells, minlength=size).reshape(-1, rows.n_classes)
     in_shown = counts[:, shown_classes(rows)]

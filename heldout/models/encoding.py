@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.base.stored import stored_as
-from heldout.models.arrays import class_shares, evenly, indicators, quantiles, take_rows
+from heldout.core.inputs import take_rows
+from heldout.core.stored import stored_as
+from heldout.models.arrays import class_shares, evenly, indicators, quantiles
 from heldout.models.densities import Normal
 from heldout.models.levels import kept_levels, positions
 from heldout.models.preprocessing import reciprocal

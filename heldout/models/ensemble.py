@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError
-from heldout.models.arrays import take_rows
+from heldout.core.errors import HeldoutError
+from heldout.core.inputs import take_rows
 from heldout.models.base import NO_CONTEXT, Context, Model, Scorer
 from heldout.models.calibration import Calibration
 from heldout.models.encoding import Encoder
 from heldout.models.rows import Rows
-from heldout.resampling.splitters import Partition, draw_folds
+from heldout.splitting import Partition, draw_folds
 
 FOLDS = 5
 _WORK = 40_000  # rows times the folds that are used, where more than one is
@@ -21,8 +21,8 @@ _PREDICTED_ROWS = 4096  # at a time
 
 def shared_folds(rows: Rows, seed: int) -> list[Partition]:
     """The inner folds on which all of a trial's models are judged. A large table needs only some of them."""
-    size = len(rows.labels) * max(1, rows.n_classes // 8)
-    count = FOLDS if len(rows.labels) <= _WORK // 2 else 2 * FOLDS
+    size = len(rows.target) * max(1, rows.n_classes // 8)
+    count = FOLDS if len(rows.target) <= _WORK // 2 else 2 * FOLDS
     try:
         folds = draw_folds(rows, count, np.random.default_rng(seed))
     except HeldoutError:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.predictions import Predictions
+from heldout.core.stored import stored_as
 from heldout.models.base import Model, event_scores
-from heldout.models.predictions import Predictions
 from heldout.models.preprocessing import Preprocessor
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError
-from heldout.config import Classifier
-from heldout.evaluation.metrics import METRICS
-from heldout.models.arrays import take_rows
+from heldout.core.config import ModelEntry
+from heldout.core.errors import HeldoutError
+from heldout.core.inputs import take_rows
+from heldout.inference.metrics import METRICS
 from heldout.models.base import Context, Model, Scorer
 from heldout.models.catalog import built_in_class, make_model, stack_members
 from heldout.models.ensemble import FOLDS, FoldEnsemble, shared_folds
@@ -23,19 +23,19 @@ from heldout.models.preprocessing import Preprocessor
 from heldout.models.rows import Rows
 from heldout.models.sharing import Memo, Notes, Recalled, identity
 from heldout.models.stack import compact
-from heldout.resampling.splitters import Partition, draw_folds
+from heldout.splitting import Partition, draw_folds
 
 _HELD = "held"  # the key, in a fit's notes, of its scores on the inner folds
 
 
 def fit_classifier(
-    classifier: Classifier, rows: Rows, rng: np.random.Generator, folds: list[Partition] | None = None
+    classifier: ModelEntry, rows: Rows, rng: np.random.Generator, folds: list[Partition] | None = None
 ) -> Fitted:
     """Tune on `folds` (drawn at random by default) and refit the best on all rows."""
     return Fitter.of(rng).fit(classifier, rows, folds)[0]
 
 
-def count_fits(classifier: Classifier) -> int:
+def count_fits(classifier: ModelEntry) -> int:
     """How many fits a classifier takes at most, where a built-in model and its folds count as one."""
     candidates = math.prod(map(len, classifier.tune.values()))
     members = sum(
@@ -44,7 +44,7 @@ def count_fits(classifier: Classifier) -> int:
     return (1 + (candidates * classifier.folds if candidates > 1 else 0)) * (1 + members)
 
 
-def _has_folds(classifier: Classifier) -> bool:
+def _has_folds(classifier: ModelEntry) -> bool:
     return issubclass(built_in_class(classifier) or Model, FoldEnsemble)
 
 
@@ -61,7 +61,7 @@ class Fitter:
     def of(cls, rng: np.random.Generator, **options: Any) -> "Fitter":
         return cls(int(rng.integers(2**31)), **options)
 
-    def fit_and_share(self, classifier: Classifier, rows: Rows) -> Fitted:
+    def fit_and_share(self, classifier: ModelEntry, rows: Rows) -> Fitted:
         """Fit, and leave all that the model goes on to predict for the stacks that it is a member of."""
         fitted, held = self.fit(classifier, rows)
         if notes := self._notes(classifier, rows):
@@ -70,7 +70,7 @@ class Fitter:
         return fitted
 
     def fit(
-        self, classifier: Classifier, rows: Rows, folds: list[Partition] | None = None
+        self, classifier: ModelEntry, rows: Rows, folds: list[Partition] | None = None
     ) -> tuple[Fitted, np.ndarray | None]:
         """The fitted classifier, and its scores on the shared folds if it found those on its way."""
         grid = [dict(zip(classifier.tune, v, strict=True)) for v in itertools.product(*classifier.tune.values())]
@@ -88,12 +88,12 @@ class Fitter:
         folds = functools.cache(lambda: shared_folds(rows, self.seed))
         context = Context(self.seed, folds, rows.times is not None, lambda member: self._member(member, rows, folds()))
         categorical = rows.categorical if fitted.preprocessor is None else fitted.preprocessor.output_categorical
-        held = fitted.model.fit(X, rows.labels, rows.n_classes, categorical, context)
+        held = fitted.model.fit(X, rows.target, rows.n_classes, categorical, context)
         self.on_fit()
         return held
 
     def _inner_scores(
-        self, classifier: Classifier, grid: list[dict[str, Any]], rows: Rows, folds: list[Partition]
+        self, classifier: ModelEntry, grid: list[dict[str, Any]], rows: Rows, folds: list[Partition]
     ) -> np.ndarray:
         """Each candidate's mean score over the folds on which all have one."""
         by_fold = np.array([self._fold_scores(classifier, grid, rows, fold) for fold in folds])
@@ -106,7 +106,7 @@ class Fitter:
         return defined.mean(axis=0)
 
     def _fold_scores(
-        self, classifier: Classifier, grid: list[dict[str, Any]], rows: Rows, fold: Partition
+        self, classifier: ModelEntry, grid: list[dict[str, Any]], rows: Rows, fold: Partition
     ) -> list[float]:
         """Each candidate's score on one inner fold. Candidates that take the same input share their preprocessing."""
         train, test = rows.take(fold.train), rows.take(fold.test)
@@ -118,10 +118,10 @@ class Fitter:
                 X_train, X_test = fitted.transform(train.values), fitted.transform(test.values)
             self._fit_model(replace(fitted, model=model), X_train, train)
             predictions = as_predictions(model, *model.scores_and_decisions(X_test))
-            scores.append(METRICS[str(classifier.tune_metric)].score(test.labels, predictions))
+            scores.append(METRICS[str(classifier.tune_metric)].score(test.target, predictions))
         return scores
 
-    def _member(self, classifier: Classifier, rows: Rows, folds: list[Partition]) -> tuple[Scorer, np.ndarray]:
+    def _member(self, classifier: ModelEntry, rows: Rows, folds: list[Partition]) -> tuple[Scorer, np.ndarray]:
         @functools.cache
         def fit() -> tuple[Fitted, np.ndarray | None]:
             # A memo may save this fit, and the warnings that a trial reports must not depend on that.
@@ -140,7 +140,7 @@ class Fitter:
             held = np.concatenate([fitted.scores(take_rows(rows.values, test)) for fitted, test in fits])
         return member, compact(held)
 
-    def _notes(self, classifier: Classifier, rows: Rows) -> Notes | None:
+    def _notes(self, classifier: ModelEntry, rows: Rows) -> Notes | None:
         if self.memo is None or identity(classifier) not in self.shared:
             return None
         return Notes.of(self.memo, classifier, rows, self.seed)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.stored import stored_as
 
 POINTS = 512
 _MOST_POINTS = 2**18

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.stored import stored_as
 from heldout.models.arrays import row_blocks, sorted_quantiles
 from heldout.models.kernel import FFT_NOISE, FLOOR, POINTS, bandwidth, convolved, heights_at, nearest, needs_shortening
 

@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError
-from heldout.base.stored import stored_as
-from heldout.models.arrays import take_rows
+from heldout.core.errors import HeldoutError
+from heldout.core.inputs import take_rows
+from heldout.core.stored import stored_as
 from heldout.models.base import AUTO_OR_POSITIVE, NO_CONTEXT, Context, Learned, Model, linear_weights
 from heldout.models.flat_svm import flat_solution
 from heldout.models.interior_point import Solution, interior_point

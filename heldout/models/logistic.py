@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from heldout.base.stored import stored_as
+from heldout.core.stored import stored_as
 from heldout.models.arrays import class_shares, softmax
 from heldout.models.base import AUTO_OR_POSITIVE, NO_CONTEXT, Context, Learned, Model, linear_weights
 

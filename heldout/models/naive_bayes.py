@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from msgspec import Meta
 
-from heldout.base.stored import stored_as
-from heldout.models.arrays import row_blocks, take_rows
+from heldout.core.inputs import take_rows
+from heldout.core.stored import stored_as
+from heldout.models.arrays import row_blocks
 from heldout.models.base import FEWEST_SHOWN, NO_CONTEXT, Context, Learned, Model
 from heldout.models.densities import Frequencies, Normal
 from heldout.models.kernel import Kernel, tabulate

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base import limits
-from heldout.base.stored import stored_as
+from heldout.core import limits
+from heldout.core.stored import stored_as
 from heldout.models.arrays import medians
 from heldout.models.densities import Normal
 from heldout.models.levels import MANY_LEVELS, kept_levels, positions

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from heldout.models.arrays import take_rows
-from heldout.table.typed import Schema, Table
+from heldout.core.inputs import take_rows
+from heldout.core.schema import Schema
+from heldout.core.table import Table
 
 
 @dataclass(frozen=True)
@@ -14,13 +15,17 @@ class Rows:
 
     schema: Schema
     values: np.ndarray
-    labels: np.ndarray
+    target: np.ndarray
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
 
     @classmethod
     def of(cls, table: Table) -> "Rows":
-        return cls(table.schema, table.values, table.labels, table.groups, table.times)
+        return cls(table.schema, table.values, table.target, table.groups, table.times)
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.target
 
     @property
     def n_classes(self) -> int:
@@ -32,4 +37,4 @@ class Rows:
 
     def take(self, rows: np.ndarray) -> "Rows":
         groups, times = (None if column is None else column[rows] for column in (self.groups, self.times))
-        return replace(self, values=take_rows(self.values, rows), labels=self.labels[rows], groups=groups, times=times)
+        return replace(self, values=take_rows(self.values, rows), target=self.target[rows], groups=groups, times=times)

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from heldout.base.errors import HeldoutError
-from heldout.base.stored import stored_as
+from heldout.core.errors import HeldoutError
+from heldout.core.schema import Feature
+from heldout.core.stored import stored_as
 from heldout.models import libraries
 from heldout.models.arrays import best_class
 from heldout.models.base import NO_CONTEXT, Context, Learned, Model, linear_weights
 from heldout.models.building import build_classifier, described
 from heldout.models.logistic import against_first_class
-from heldout.table.typed import Feature
 
 # What to do about the commonest of scikit-learn's complaints, by a part of its message.
 _FIXES = {

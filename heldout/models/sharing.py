@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from heldout.config import Classifier
+from heldout.core.config import ModelEntry
 from heldout.models.base import Scorer
 from heldout.models.rows import Rows
 from heldout.models.stack import compact
@@ -40,7 +40,7 @@ class MemoryMemo:
             self.room -= scores.nbytes
 
 
-def identity(classifier: Classifier) -> str:
+def identity(classifier: ModelEntry) -> str:
     """The same text for two classifiers that fit given rows alike."""
     keys = classifier.model, classifier.preprocess, classifier.settings, classifier.tune
     return _spelled([*keys, classifier.tune and [classifier.tune_metric, classifier.folds]])
@@ -54,8 +54,8 @@ class Notes:
     fit: str
 
     @classmethod
-    def of(cls, memo: Memo, classifier: Classifier, rows: Rows, seed: int) -> "Notes":
-        arrays = rows.values, rows.labels, rows.groups, rows.times, rows.categorical
+    def of(cls, memo: Memo, classifier: ModelEntry, rows: Rows, seed: int) -> "Notes":
+        arrays = rows.values, rows.target, rows.groups, rows.times, rows.categorical
         return cls(memo, _digest(identity(classifier), seed, rows.n_classes, *arrays))
 
     def write(self, asked: np.ndarray | str, scores: np.ndarray) -> None:

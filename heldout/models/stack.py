@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from msgspec import Meta
 
-from heldout.base.errors import naming
-from heldout.base.stored import stored_as
-from heldout.config import Classifier, Score, parse_classifier
+from heldout.core.config import ModelEntry, Score, parse_entry
+from heldout.core.errors import naming
+from heldout.core.stored import stored_as
 from heldout.models.base import NO_CONTEXT, Context, Learned, Model
 from heldout.models.calibration import Calibration
 from heldout.models.ensemble import held_labels
@@ -18,14 +18,16 @@ _LEAST_WEIGHT = 0.01  # that is worth a member's time
 _STEPS = 200
 
 
-def members_of(of: Any, where: str) -> dict[str, Classifier]:
+def members_of(of: Any, where: str) -> dict[str, ModelEntry]:
     """The classifiers in a stack's `of`, by the names that the report gives them."""
-    members: dict[str, Classifier] = {}
+    members: dict[str, ModelEntry] = {}
     for number, item in enumerate(of, 1):
         entry = dict(item) if isinstance(item, dict) else {"model": item}
         model = entry.get("model")
         name = str(entry.pop("name", model.rpartition(".")[2] if isinstance(model, str) else type(model).__name__))
-        members[f"{name} {number}" if name in members else name] = parse_classifier(entry, f"{where}.{name}", Score())
+        members[f"{name} {number}" if name in members else name] = parse_entry(
+            entry, f"{where}.{name}", Score(metric="roc_auc")
+        )
     return members
 
 

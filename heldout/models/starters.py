@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heldout.table.typed import Table
+from heldout.core.table import Table
 
 
 def starter_classifiers(table: Table) -> dict[str, dict[str, Any]]:
@@ -11,5 +11,5 @@ def starter_classifiers(table: Table) -> dict[str, dict[str, Any]]:
     The stack comes last, so that it finds its members' work done.
     """
     # With more columns than rows, a net has too little to learn its first layer from.
-    smooth = "kernel_ridge" if len(table.schema.features) > len(table.labels) else "neural_net"
+    smooth = "kernel_ridge" if len(table.schema.features) > len(table.target) else "neural_net"
     return {name: {"model": name} for name in ("logistic", "boosting", "forest", smooth, "stack")}

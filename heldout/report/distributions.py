@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout.core.privacy import FEWEST_ROWS
+from heldout.core.table import Table
 from heldout.report.charts import Scale
 from heldout.report.drawing import GREY, Area, Drawing, Line, Text
-from heldout.table.privacy import FEWEST_ROWS
-from heldout.table.typed import Table
 
 MOST_FEATURES = 60
 MOST_CLASSES = 8
@@ -24,8 +24,8 @@ class Distribution:
 
 def distributions(table: Table) -> list[Distribution]:
     """Of the first features whose values vary enough to draw."""
-    largest = np.sort(np.argsort(-np.bincount(table.labels), kind="stable")[:MOST_CLASSES])
-    classes = {table.schema.classes[label]: (table.labels == label).nonzero()[0] for label in largest}
+    largest = np.sort(np.argsort(-np.bincount(table.target), kind="stable")[:MOST_CLASSES])
+    classes = {table.schema.classes[label]: (table.target == label).nonzero()[0] for label in largest}
     numeric = [(j, f.name) for j, f in enumerate(table.schema.features) if not (f.levels or f.date_order)]
     shown = []
     for j, name in numeric[:MOST_FEATURES]:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from heldout.evaluation.intervals import Estimate
-from heldout.evaluation.metrics import METRICS
-from heldout.evaluation.results import Results
+from heldout.inference.intervals import Estimate
+from heldout.inference.metrics import METRICS
+from heldout.inference.results import StudyResults
 from heldout.report.charts import Curve, Row, curve_chart, row_chart, span
 from heldout.report.drawing import GREY, Drawing
 from heldout.report.wording import capitalised, period_name
@@ -30,12 +30,12 @@ def colours(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(names, itertools.cycle(_COLOURS.split())))
 
 
-def best_with_probabilities(results: Results) -> str | None:
+def best_with_probabilities(results: StudyResults) -> str | None:
     """The classifier whose calibration and thresholds are shown: the leader, unless it gives none."""
     return next((name for name in results.ranking if results.results[name].curves["calibration"]), None)
 
 
-def draw_figures(results: Results, prevalence: float, *, dated: bool) -> dict[str, Drawing]:
+def draw_figures(results: StudyResults, prevalence: float, *, dated: bool) -> dict[str, Drawing]:
     """Every figure that applies, by name. `prevalence` is the event's share, and `dated` says that times are dates."""
     figures = {
         "leaderboard": _leaderboard(results, results.ranking, "Mean over the trials, with its 95% interval"),
@@ -59,12 +59,12 @@ def draw_figures(results: Results, prevalence: float, *, dated: bool) -> dict[st
     return {name: figure for name in NAMES if (figure := figures.get(name))}
 
 
-def _event_share(results: Results) -> float:
+def _event_share(results: StudyResults) -> float:
     confusion = np.array(next(iter(results.results.values())).confusion)
     return float(confusion[1].sum() / confusion.sum())
 
 
-def _metric_axis(results: Results) -> str:
+def _metric_axis(results: StudyResults) -> str:
     metric = METRICS[results.metric]
     return capitalised(metric.title) + (" (lower is better)" if metric.direction < 0 else "")
 
@@ -74,18 +74,18 @@ def _row(name: str, colour: str, estimate: Estimate) -> Row:
     return Row(name, colour, estimate.value, ends)
 
 
-def _baseline_guide(results: Results) -> tuple[str, float] | None:
+def _baseline_guide(results: StudyResults) -> tuple[str, float] | None:
     value = results.baseline[results.metric].value
     return None if value is None else (f"baseline ({value:.3f})", value)
 
 
-def _leaderboard(results: Results, ranking: list[str], title: str) -> Drawing:
+def _leaderboard(results: StudyResults, ranking: list[str], title: str) -> Drawing:
     palette = colours(results.results)
     rows = [_row(name, palette[name], results.results[name].estimates[results.metric]) for name in ranking]
     return row_chart(title, _metric_axis(results), rows, _baseline_guide(results))
 
 
-def _trials(results: Results) -> Drawing:
+def _trials(results: StudyResults) -> Drawing:
     palette, rows = colours(results.results), []
     for name in results.ranking:
         result = results.results[name]
@@ -94,7 +94,7 @@ def _trials(results: Results) -> Drawing:
     return row_chart("Each trial's result", _metric_axis(results), rows, _baseline_guide(results))
 
 
-def _curves(results: Results, kind: str, score: str | None) -> list[Curve]:
+def _curves(results: StudyResults, kind: str, score: str | None) -> list[Curve]:
     """Each classifier's curve of one kind, best first, with a score in its legend."""
     palette, curves = colours(results.results), []
     for name in results.ranking:
@@ -107,22 +107,22 @@ def _curves(results: Results, kind: str, score: str | None) -> list[Curve]:
     return curves
 
 
-def _roc(results: Results, title: str) -> Drawing:
+def _roc(results: StudyResults, title: str) -> Drawing:
     curves = [*_curves(results, "roc", "roc_auc"), Curve("chance", GREY, _DIAGONAL, is_guide=True)]
     return curve_chart(f"{title} (ROC AUC)", ("False positive rate", "True positive rate"), curves)
 
 
-def _precision_recall(results: Results, prevalence: float) -> Drawing:
+def _precision_recall(results: StudyResults, prevalence: float) -> Drawing:
     chance = Curve("chance", GREY, [(0, prevalence), (1, prevalence)], is_guide=True)
     curves = [*_curves(results, "precision_recall", "average_precision"), chance]
     return curve_chart("Precision and recall (average precision)", ("Recall", "Precision"), curves)
 
 
-def _calibration(results: Results) -> Drawing:
+def _calibration(results: StudyResults) -> Drawing:
     return _calibration_chart("Calibration (Brier score)", _curves(results, "calibration", "brier"))
 
 
-def _own_calibration(results: Results, name: str, where: str) -> Drawing | None:
+def _own_calibration(results: StudyResults, name: str, where: str) -> Drawing | None:
     result = results.results[name]
     if not (result.calibration and (smooth := result.calibration.curve)):
         return None
@@ -139,7 +139,7 @@ def _calibration_chart(title: str, curves: list[Curve]) -> Drawing:
     return curve_chart(title, ("Predicted probability", "Observed rate"), [*curves, ideal], (0, top), (0, top))
 
 
-def _risks(results: Results, name: str) -> Drawing | None:
+def _risks(results: StudyResults, name: str) -> Drawing | None:
     calibration = results.results[name].calibration
     if calibration is None:
         return None
@@ -153,7 +153,7 @@ def _risks(results: Results, name: str) -> Drawing | None:
     return curve_chart(f"Risks that {name} predicts", axes, curves, (0, reach), (0, top))
 
 
-def _decision(results: Results, prevalence: float, title: str) -> Drawing:
+def _decision(results: StudyResults, prevalence: float, title: str) -> Drawing:
     reach = min(1.0, max(0.2, 8 * prevalence))
     everyone = [(x, prevalence - (1 - prevalence) * x / (1 - x)) for x in np.linspace(0, 0.99, 199).tolist()]
     curves = [*_curves(results, "decision", "brier"), Curve("act on every row", GREY, everyone, is_guide=True)]
@@ -161,7 +161,7 @@ def _decision(results: Results, prevalence: float, title: str) -> Drawing:
     return curve_chart(f"{title} (Brier score)", axes, curves, (0, reach), (-0.2 * prevalence, 1.1 * prevalence))
 
 
-def _importance(results: Results) -> Drawing | None:
+def _importance(results: StudyResults) -> Drawing | None:
     leader = results.ranking[0]
     result, colour = results.results[leader], colours(results.results)[leader]
     rows = [_row(feature, colour, estimate) for feature, estimate in result.importance.items()][:_MOST_COLUMNS]
@@ -173,7 +173,7 @@ def _importance(results: Results) -> Drawing | None:
     )
 
 
-def _periods(results: Results, dated: bool) -> Drawing | None:
+def _periods(results: StudyResults, dated: bool) -> Drawing | None:
     by_name = {
         name: [(index, period.estimates[name][results.metric]) for index, period in enumerate(results.periods)]
         for name in results.ranking
@@ -182,13 +182,17 @@ def _periods(results: Results, dated: bool) -> Drawing | None:
     return _courses(results, "Score by period", "Start of the test period", by_name, names)
 
 
-def _learning_curve(results: Results) -> Drawing | None:
+def _learning_curve(results: StudyResults) -> Drawing | None:
     by_name = {name: results.results[name].learning_curve for name in results.ranking}
     return _courses(results, "Learning curve", "Share of the training rows", by_name, [])
 
 
 def _courses(
-    results: Results, title: str, axis: str, by_name: Mapping[str, Sequence[tuple[float, Estimate]]], x_names: list[str]
+    results: StudyResults,
+    title: str,
+    axis: str,
+    by_name: Mapping[str, Sequence[tuple[float, Estimate]]],
+    x_names: list[str],
 ) -> Drawing | None:
     """The study's metric along some axis, with the leader's interval as a band."""
     palette = colours(results.results)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from heldout.evaluation.results import Result, Results
+from heldout.inference.results import ModelResult, StudyResults
 from heldout.report.wording import figure
 
 _OPPOSITE = {"better": "worse", "worse": "better"}
@@ -18,7 +18,7 @@ class Pair:
     interval: str
 
 
-def pair_matrix(results: Results, ranking: list[str], metric: str) -> list[list[Pair | None]]:
+def pair_matrix(results: StudyResults, ranking: list[str], metric: str) -> list[list[Pair | None]]:
     pairs = {}
     for own in results.comparisons:
         if own.metric == metric and own.difference is not None:
@@ -32,7 +32,7 @@ def pair_matrix(results: Results, ranking: list[str], metric: str) -> list[list[
     return [[pairs.get((row, column)) for column in ranking] for row in ranking]
 
 
-def confusion(result: Result, classes: list[str]) -> list[tuple[str, list[tuple[float, float]]]]:
+def confusion(result: ModelResult, classes: list[str]) -> list[tuple[str, list[tuple[float, float]]]]:
     """For each of the largest true classes, the rows per trial that were called each of them, and their share."""
     sizes = [sum(row) for row in result.confusion]
     shown = sorted(sorted(range(len(classes)), key=lambda label: -sizes[label])[:MOST_CLASSES])

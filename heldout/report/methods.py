@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from heldout import __version__
-from heldout.base.errors import listing
-from heldout.config import Classifier, Params
-from heldout.evaluation.metrics import METRICS
-from heldout.evaluation.results import Results
+from heldout.core.config import ModelEntry, Params
+from heldout.core.errors import listing
+from heldout.core.table import Table
+from heldout.data.card import Card
+from heldout.data.readers.names import find_column, title
+from heldout.inference.metrics import METRICS
+from heldout.inference.results import StudyResults
 from heldout.models.catalog import BUILT_IN, stack_members
-from heldout.readers.names import find_column, title
-from heldout.table.card import Card
-from heldout.table.typed import Table
 
 _KEPT_TOGETHER = {
     "group": "Rows of one {group} were kept on one side of every split",
@@ -22,7 +22,7 @@ _KEPT_TOGETHER = {
 }
 
 
-def methods(params: Params, table: Table, card: Card, results: Results, versions: dict[str, str]) -> str:
+def methods(params: Params, table: Table, card: Card, results: StudyResults, versions: dict[str, str]) -> str:
     def named(column: Any) -> str:
         return title(table.schema.columns, find_column(table.schema.columns, column, "", ""))
 
@@ -32,7 +32,7 @@ def methods(params: Params, table: Table, card: Card, results: Results, versions
         if len(classes) == 2
         else f"{card.label} ({len(classes)} classes)"
     )
-    described = [f"{name} ({_classifier(own)})" for name, own in params.classifiers.items()]
+    described = [f"{name} ({_classifier(own)})" for name, own in params.models.items()]
     sentences = [
         f"We predicted {outcome} from {card.features:,} variables in {results.rows:,} rows",
         *(
@@ -69,11 +69,11 @@ def methods(params: Params, table: Table, card: Card, results: Results, versions
 
 
 def _but_raw(params: Params) -> str:
-    raw = [name for name, own in params.classifiers.items() if own.input == "raw"]
+    raw = [name for name, own in params.models.items() if own.input == "raw"]
     return f", except by {listing(raw)}" if raw else ""
 
 
-def _classifier(classifier: Classifier) -> str:
+def _classifier(classifier: ModelEntry) -> str:
     model = classifier.model
     if not isinstance(model, str):
         parts = [" ".join(repr(model).split())]
@@ -90,7 +90,7 @@ def _classifier(classifier: Classifier) -> str:
     return "; ".join(parts)
 
 
-def _design(params: Params, results: Results, time: str) -> str:
+def _design(params: Params, results: StudyResults, time: str) -> str:
     if results.design == "periods":
         return f"They were tested on {results.trials} successive periods of {time}, each after training on earlier rows"
     if results.design == "groups":
@@ -102,7 +102,7 @@ def _design(params: Params, results: Results, time: str) -> str:
     )
 
 
-def _inference(params: Params, results: Results) -> list[str]:
+def _inference(params: Params, results: StudyResults) -> list[str]:
     basis = {
         "periods": "from the variation between periods",
         "groups": "from the variation between the held-out groups",

@@ -8,17 +8,17 @@ from typing import Any
 import jinja2
 import yaml
 
-from heldout.config import Params
-from heldout.evaluation.metrics import METRICS
-from heldout.evaluation.results import Results
-from heldout.evaluation.verdict import verdict
+from heldout.core.config import Params
+from heldout.core.table import Table
+from heldout.data.card import Card
+from heldout.inference.metrics import METRICS
+from heldout.inference.results import StudyResults
 from heldout.report import distributions, estimate_tables, matrices, text_tables, wording
 from heldout.report.drawing import Drawing
 from heldout.report.figures import best_with_probabilities, colours, draw_figures
 from heldout.report.methods import methods
-from heldout.resampling.runs import Record
-from heldout.table.card import Card
-from heldout.table.typed import Table
+from heldout.report.verdict import verdict
+from heldout.running.runs import TrainingRecord
 
 
 @dataclasses.dataclass
@@ -26,8 +26,8 @@ class Report:
     params: Params
     table: Table  # with its zeros marked
     card: Card
-    records: dict[str, Record]
-    results: Results
+    records: dict[str, TrainingRecord]
+    results: StudyResults
     versions: dict[str, str]  # of the packages that the results rest on
 
     @functools.cached_property
@@ -82,7 +82,7 @@ def _params_text(params: Params) -> str:
         "dataset": params.dataset,
         "datasets": {params.dataset: given(params.data)},
         "split": given(params.split),
-        "classifiers": {name: given(classifier) for name, classifier in params.classifiers.items()},
+        "classifiers": {name: given(classifier) for name, classifier in params.models.items()},
         "score": given(params.score),
     }
     return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)

@@ -3,17 +3,17 @@
 import html
 from collections.abc import Sequence
 
-from heldout.base.text import aligned
-from heldout.evaluation.results import Results
-from heldout.evaluation.verdict import leaderboard, verdict
+from heldout.core.terminal import aligned
+from heldout.inference.results import StudyResults
+from heldout.report.verdict import leaderboard, verdict
 
 
-def summary(results: Results, findings: Sequence[str]) -> str:
+def summary(results: StudyResults, findings: Sequence[str]) -> str:
     parts = ["\n".join(findings), aligned(leaderboard(results)), "\n".join(verdict(results))]
     return "\n\n".join(filter(None, parts))
 
 
-def summary_html(results: Results, findings: Sequence[str]) -> str:
+def summary_html(results: StudyResults, findings: Sequence[str]) -> str:
     header, *rows = [[html.escape(cell) for cell in row] for row in leaderboard(results)]
     lines = [f"<p>{html.escape(sentence)}</p>" for sentence in [*verdict(results), *findings]]
     lines += ["<table>", "<tr>" + "".join(f"<th>{cell}</th>" for cell in header) + "</tr>"]

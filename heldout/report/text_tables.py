@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from heldout.evaluation.caret import TESTS
-from heldout.evaluation.results import Result, Spread
+from heldout.inference.caret import TESTS
+from heldout.inference.results import ModelResult, Spread
 from heldout.report.wording import figure
-from heldout.resampling.runs import Record
+from heldout.running.runs import TrainingRecord
 
 _MOST_ROWS = 40
 _MOST_QUANTITIES = 16
@@ -31,7 +31,7 @@ def _narrow(caption: str, header: list[str], rows: list[list[str]]) -> list[Text
     ]
 
 
-def caret_tables(result: Result, classes: list[str]) -> list[TextTable]:
+def caret_tables(result: ModelResult, classes: list[str]) -> list[TextTable]:
     """What caret's confusionMatrix prints, apart from the matrix."""
     rows = [[name, *_over_trials(name, spread)] for name, spread in result.overall.items()]
     tables = [TextTable("Over the trials", ["", "Mean", "Range"], [row for row in rows if row[0] not in TESTS])]
@@ -50,7 +50,7 @@ def _over_trials(name: str, spread: Spread | None) -> list[str]:
     return [figure(spread.mean), f"{spread.low:.3f} to {spread.high:.3f}"]
 
 
-def learned_tables(record: Record) -> list[TextTable]:
+def learned_tables(record: TrainingRecord) -> list[TextTable]:
     tables, learned, trials = [], record.learned, len(record.train_accuracy)
     if record.inner_scores:
         shown = sorted(record.inner_scores, key=lambda key: -record.chosen.get(key, 0))[:_MOST_ROWS]

@@ -2,7 +2,7 @@
 
 import datetime
 
-from heldout.evaluation.intervals import Estimate
+from heldout.inference.intervals import Estimate
 
 UNDEFINED = "\u2013"
 

@@ -7,7 +7,7 @@ import pytest
 from heldout import compare
 from heldout.commands.diff import compare as changes_between
 from heldout.commands.revisions import Revision
-from heldout.evaluation.pairing import pairing_of
+from heldout.inference.pairing import pairing_of
 from tests.helpers import edit_params, heldout
 from tests.studies import make_frame, make_study, run
 

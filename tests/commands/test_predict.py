@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heldout import HeldoutError, compare
+from heldout.data.new_rows import read_new_rows
+from heldout.data.readers.frame import read_frame
 from heldout.predictor import load
-from heldout.readers.frame import read_frame
-from heldout.table.new_rows import read_new_rows
 from tests.helpers import edit_params, heldout
 from tests.studies import ENVIRONMENT, default_params, make_frame, make_study, run
 

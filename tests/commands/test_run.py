@@ -4,7 +4,7 @@ import fcntl
 import os
 
 import heldout as library
-from heldout.store.mending import keep_lock, mend
+from heldout.project.mending import keep_lock, mend
 from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import run
 

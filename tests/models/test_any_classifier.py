@@ -15,8 +15,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import heldout
 from heldout import HeldoutError
-from heldout.base.yaml_text import parse_yaml
-from heldout.config import Score, parse_classifier
+from heldout.core.config import Score, parse_entry
+from heldout.core.yaml_text import parse_yaml
 from heldout.models.catalog import import_paths
 from heldout.predictor import load
 
@@ -81,7 +81,7 @@ def test_it_runs_quietly_repeats_itself_predicts_and_exports(name, clinic, tmp_p
 
 def test_nested_and_tuned_models_are_among_the_import_paths():
     nested = {"model": "a.Outer", "inner": [{"model": "b.Inner"}], "tune": {"other": [{"model": "c.Tuned"}, None]}}
-    stack = parse_classifier({"model": "stack", "of": ["forest", "d.Plain", nested]}, "stack", Score())
+    stack = parse_entry({"model": "stack", "of": ["forest", "d.Plain", nested]}, "stack", Score())
     assert import_paths(stack) == ["d.Plain", "a.Outer", "b.Inner", "c.Tuned"]
 
 

@@ -79,12 +79,12 @@ def test_a_code_with_over_a_thousand_levels_is_ordinary(model):
     table = read(frame.assign(x=rng.normal(size=20_000)), independent=True)[0]
     job = job_of({"model": model}, table_of_rows(table, slice(16_000)))
     fit = job.fit_on_all_rows()[0]
-    assert roc_auc_score(table.labels[16_000:], fit.predictions(table.values[16_000:]).scores[:, 0]) > 0.75
+    assert roc_auc_score(table.target[16_000:], fit.predictions(table.values[16_000:]).scores[:, 0]) > 0.75
     assert fit.preprocessor.sparse == (model != "boosting")
 
 
 def table_of_rows(table, rows):
-    return type(table)(table.schema, table.values[rows], table.labels[rows])
+    return type(table)(table.schema, table.values[rows], table.target[rows])
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -124,7 +124,7 @@ def test_calibration_recovers_a_known_distortion():
 def test_inner_folds_in_time_order_never_train_on_later_rows_but_the_model_does():
     x, times = np.random.default_rng(0).normal(size=(600, 1)), np.arange(600.0)
     table = table_of(np.column_stack([x, times >= 560]), (x[:, 0] > 0).astype(int) | (times >= 560))
-    table = type(table)(table.schema, table.values, table.labels, times=times)
+    table = type(table)(table.schema, table.values, table.target, times=times)
     assert all(fold.train.max() < fold.test.min() for fold in shared_folds(Rows.of(table), 0))
     assert probabilities("boosting", table, np.array([[-1.0, 1]]))[0, 1] > 0.5
 

@@ -6,7 +6,7 @@ from scipy.sparse import csr_matrix
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from heldout.base.errors import HeldoutError
+from heldout.core.errors import HeldoutError
 from heldout.models import interior_point
 from heldout.models.linear_svm import LinearSVMModel
 from tests.helpers import fitted

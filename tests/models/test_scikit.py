@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from heldout.base.errors import HeldoutError
+from heldout.core.errors import HeldoutError
 from heldout.models.fitting import fit_classifier
 from heldout.models.scikit import ScikitModel
 from tests.helpers import fitted, job_of, partitions_of, table_of

@@ -13,7 +13,7 @@ import yaml
 from pandas.testing import assert_frame_equal
 
 from heldout import compare
-from heldout.store.stamps import CODE
+from heldout.project.stamps import CODE
 from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import R_STUDY, ROOT, default_params, make_study, outputs, run
 

@@ -2,8 +2,8 @@
 
 from heldout.commands.configure import stamp_stages, track_code
 from heldout.commands.stage import run
-from heldout.config import Params
-from heldout.validation import validate
+from heldout.core.config import Params
+from heldout.project.validation import validate
 
 
 def main(params: Params) -> None:

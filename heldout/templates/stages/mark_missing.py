@@ -1,10 +1,10 @@
 """Turn the listed columns' zeros into missing values, and count them."""
 
 from heldout.commands.stage import run
-from heldout.config import Params
-from heldout.store import paths
-from heldout.store.tables import load_table, save_table
-from heldout.table.missing import mark_missing
+from heldout.core.config import Params
+from heldout.data.columns.missing import mark_missing
+from heldout.project import paths
+from heldout.project.storage.tables import load_table, save_table
 
 
 def main(params: Params) -> None:

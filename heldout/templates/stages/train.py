@@ -3,15 +3,15 @@
 import sys
 
 from heldout.commands.stage import run
-from heldout.config import Params
-from heldout.store.splits import StoredSplits
-from heldout.store.tables import load_table
-from heldout.store.trials import train_and_save
+from heldout.core.config import Params
+from heldout.project.storage.splits import StoredSplits
+from heldout.project.storage.tables import load_table
+from heldout.project.storage.trials import train_and_save
 
 
 def main(params: Params, name: str) -> None:
     table = load_table()
-    record = train_and_save(name, table, params, StoredSplits(len(table.labels)))
+    record = train_and_save(name, table, params, StoredSplits(len(table.target)))
     for warning, count in record.warnings.items():
         print(f"{name} warned in {count} of {len(record.train_accuracy)} trials: {warning}")
 

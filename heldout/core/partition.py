@@ -1,0 +1,47 @@
+"""One division of the rows, for a trial or an inner fold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+import numpy as np
+
+# random: the trials take turns over the same rows. groups and periods: each row is tested in one trial at most.
+# fixed: one fitted model on one test set.
+Design = Literal["random", "groups", "periods", "fixed"]
+
+
+class Layout(Protocol):
+    """All that a splitter sees of some rows."""
+
+    @property
+    def strata(self) -> np.ndarray: ...
+
+    @property
+    def groups(self) -> np.ndarray | None: ...
+
+    @property
+    def times(self) -> np.ndarray | None: ...
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Row numbers in rising order. Every row that is neither tested nor unused trains."""
+
+    rows: int
+    test: np.ndarray
+    unused: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
+
+    @property
+    def train(self) -> np.ndarray:
+        trains = np.ones(self.rows, dtype=bool)
+        trains[self.test] = trains[self.unused] = False
+        return trains.nonzero()[0]
+
+
+class Partitions(Protocol):
+    """All trials' partitions, in a list or on disk."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Partition]: ...

@@ -1,0 +1,1 @@
+"""Turn a column's cells into numbers, dates, categories or text, and decide which columns are features."""

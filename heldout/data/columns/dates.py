@@ -1,0 +1,116 @@
+"""Read a column of dates or times as days since 1970-01-01."""
+
+import datetime
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from heldout.core.columnar import text_to_arrow, to_flags, to_numpy
+from heldout.core.errors import HeldoutError
+from heldout.data.readers.cells import Cells
+from heldout.data.readers.columns import matching, to_floats
+from heldout.data.readers.spelling import DATE, GAPS, NUMBER_GAPS
+from heldout.data.readers.typed import as_text
+
+_SECONDS_A_DAY = 86_400
+_CLOCK = (
+    r"(?:^|[ t,]+)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$"
+)
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+"
+# How a date is read once its parts are joined by hyphens. {order} is that of the day and the month.
+_FORMATS = {
+    r"\d{4}-\d\d?-\d\d?": "%Y-%m-%d",
+    r"\d{4}-\d\d": "%Y-%m",
+    r"\d\d?-\d\d?-\d{4}": "{order}-%Y",
+    r"\d\d?-\d\d?-\d\d": "{order}-%y",
+    r"\d\d?-[a-z]{3}-\d{4}": "%d-%b-%Y",
+    r"\d\d?-[a-z]{3}-\d\d": "%d-%b-%y",
+    r"[a-z]{3}-\d\d?-\d{4}": "%b-%d-%Y",
+    r"[a-z]{3}-\d\d?-\d\d": "%b-%d-%y",
+    r"[a-z]{3}-\d{4}": "%b-%Y",
+    r"[a-z]{3}-\d\d": "%b-%y",
+}
+_ORDERS = {"dmy": "%d-%m", "mdy": "%m-%d", "ymd": "%m-%d"}
+
+
+def holds_dates(column: pa.Array) -> bool:
+    """Whether most of a column's first cells are dates or times."""
+    if not (pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)):
+        return False
+    sample = [cell for cell in map(str.strip, as_text(column[:200]).to_pylist()) if cell.lower() not in GAPS][:20]
+    return sum(re.match(DATE, cell) is not None for cell in sample) > len(sample) / 2
+
+
+def date_text(days: float) -> str:
+    """A day, as 2024-01-31."""
+    return (
+        datetime.date(1970, 1, 1) + datetime.timedelta(days=int(np.clip(days // 1, -719_162, 2_932_896)))
+    ).isoformat()
+
+
+def read_dates(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str = "ymd") -> tuple[np.ndarray, str]:
+    """Column `j` with NaN for gaps, and the order of its parts. `usual_order` settles cells such as 01/02/2024."""
+    column = as_text(cells.columns[j])
+    try:
+        for part in (column[:20], column):  # a failing cast is slow, so try a few cells first
+            microseconds = part.cast(pa.timestamp("us")).cast(pa.int64())
+        return to_numpy(microseconds) / 1e6 / _SECONDS_A_DAY, usual_order
+    except pa.ArrowInvalid:
+        pass
+
+    encoded = column.dictionary_encode()
+    words, index = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary)), to_numpy(encoded.indices)
+    filled = ~to_flags(pc.is_in(words, text_to_arrow({*NUMBER_GAPS, "nat", *map(str.lower, markers)})))
+    dates = words
+    for pattern, replacement in [
+        (_CLOCK, ""),
+        (_WEEKDAY, ""),
+        (r"(\d)(st|nd|rd|th)\b", r"\1"),
+        (r"([a-z]{3})[a-z]*", r"-\1-"),
+        (r"[^a-z\d]+", "-"),
+        (r"^-|-$", ""),
+    ]:
+        dates = pc.replace_substring_regex(dates, pattern, replacement)
+    order = _order(words, dates) or usual_order
+    if order == "ymd" and (in_doubt := matching(dates, r"^\d\d?-\d\d?-")).any():
+        raise HeldoutError(
+            f"{cells.point_at(j, in_doubt[index])} may have its day or its month first. Write dates as 2024-01-31."
+        )
+
+    seconds = np.where(filled & matching(dates, "^$"), 0.0, np.nan)  # a time without a date
+    for pattern, form in _FORMATS.items():
+        if (fits := matching(dates, f"^{pattern}$")).any():
+            stamps = pc.strptime(dates, form.format(order=_ORDERS[order]), "s", error_is_null=True)
+            seconds[fits] = to_floats(stamps.cast(pa.int64()))[fits]
+    if (bad := filled & np.isnan(seconds)).any():
+        raise HeldoutError(
+            f"{cells.point_at(j, bad[index])} is not a date like the column's other cells. "
+            "Write it as 2024-01-31, or list it under `missing_markers`."
+        )
+    return (np.where(filled, seconds + _time_of_day(words), np.nan) / _SECONDS_A_DAY)[index], order
+
+
+def _order(words: pa.Array, dates: pa.Array) -> str | None:
+    """The order that the cells themselves show: a month is 12 at most, and dates with dots start with the day."""
+    above_twelve = r"(1[3-9]|[23]\d)"
+    if matching(dates, rf"^\d\d?-{above_twelve}-").any():
+        return "mdy"
+    if matching(dates, rf"^{above_twelve}-\d\d?-").any() or matching(words, r"^\d\d?\.\d\d?\.").any():
+        return "dmy"
+    return None
+
+
+def _time_of_day(words: pa.Array) -> np.ndarray:
+    """Seconds since midnight, in UTC where a zone is given."""
+    clock = pc.extract_regex(words, _CLOCK)
+    parts = dict(zip((field.name for field in clock.type), map(as_text, clock.flatten()), strict=True))
+    hours, minutes, seconds, zone_hours, zone_minutes = (
+        to_floats(pc.utf8_lpad(parts[name], 1, "0"))
+        for name in ("hours", "minutes", "seconds", "zone_hours", "zone_minutes")
+    )
+    hours = np.where(matching(parts["half"], "m"), hours % 12 + 12 * matching(parts["half"], "pm"), hours)
+    zone = (60 * zone_hours + zone_minutes) * np.where(matching(parts["sign"], "-"), -1, 1)
+    return 60 * (60 * hours + minutes - zone) + seconds

@@ -1,0 +1,199 @@
+"""Read a column as numbers: with either decimal mark, thousands separators, a unit, and gaps."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from heldout.core.columnar import text_to_arrow, to_arrow, to_flags, to_numpy
+from heldout.core.errors import HeldoutError
+from heldout.data.columns.faults import NotNumbers
+from heldout.data.columns.levels import as_number, level_key
+from heldout.data.readers.cells import Cells
+from heldout.data.readers.columns import matching, to_floats
+from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS, WITH_UNIT
+from heldout.data.readers.typed import as_text
+
+LARGEST = 1e100
+_SAMPLE_CELLS = 50_000
+_FEW_LEVELS = 12
+_MULTIPLES = {"[kK]": 1e3, "[mM]": 1e6, "(B|bn)": 1e9}
+_INFINITIES = {"inf": np.inf, "-inf": -np.inf}
+
+
+class NumberReader:
+    """Reads the columns of one source, so that a cell like 1,234 can take its meaning from the rest of the file."""
+
+    def __init__(self, cells: Cells, missing_markers: Collection[str], usual_mark: str | None = None):
+        self.cells, self.markers = cells, tuple(missing_markers)
+        self.units: dict[int, str] = {}  # what the cells of each column read so far were written with, such as kg
+        gaps = NUMBER_GAPS | {marker.strip().lower() for marker in missing_markers}
+        self._gaps = text_to_arrow({spell(gap) for gap in gaps for spell in (str, str.upper, str.title)})
+        keys = map(level_key, missing_markers)
+        self._gap_numbers = [number for key in keys if (number := _INFINITIES.get(key, as_number(key))) is not None]
+        rows = max(10, _SAMPLE_CELLS // len(cells.columns))
+        heads = [column[:rows] for column in cells.columns if pa.types.is_string(column.type)]
+        words = _normalised(pa.concat_arrays(heads).unique()) if heads else text_to_arrow([])
+        self.mark = cells.decimal_mark or _evident_mark(words) or usual_mark
+
+    def plain(self, j: int) -> np.ndarray | None:
+        """Column `j` if a machine could have written it: decimal points, the usual gaps, and nothing else."""
+        column = self.cells.columns[j]
+        if pa.types.is_dictionary(column.type):
+            return None
+        if not pa.types.is_string(column.type):
+            # By way of text, a single-precision 0.1 becomes 0.1 and not 0.10000000149.
+            return to_floats(column.cast(pa.string()) if column.type == pa.float32() else column)
+        try:
+            for part in (column[:50], column):  # a failing cast is slow, so try a few cells first
+                numbers = pc.if_else(pc.is_in(part, self._gaps), text_to_arrow(["nan"])[0], part).cast(pa.float64())
+        except pa.ArrowInvalid:
+            return None
+        dot_may_group = self.mark == "," or (self.mark is None and self.cells.separator == ";")
+        return None if dot_may_group and matching(column, r"\.").any() else to_numpy(numbers)
+
+    def read(self, j: int) -> np.ndarray | None:
+        """Column `j` with NaN for gaps, or None if it holds categories or text."""
+        if pa.types.is_dictionary(self.cells.columns[j].type):
+            return None
+        return self._read(j, may_be_text=True)
+
+    def require(self, j: int) -> np.ndarray:
+        """Column `j` with NaN for gaps. Any other cell is a fault."""
+        numbers = self._read(j, may_be_text=False)
+        assert numbers is not None
+        return numbers
+
+    def _read(self, j: int, may_be_text: bool) -> np.ndarray | None:
+        numbers = self.plain(j)
+        if numbers is None and (numbers := self._parse(j, may_be_text)) is None:
+            return None
+        if self._gap_numbers:
+            numbers = np.where(np.isin(numbers, self._gap_numbers), np.nan, numbers)
+        if (too_large := np.abs(numbers) > LARGEST).any():
+            raise self._not_numbers(j, too_large, f"is past the limit of {LARGEST:g} for a number.")
+        return numbers
+
+    def _parse(self, j: int, may_be_text: bool) -> np.ndarray | None:
+        """Each different word is read once; `index` leads from rows to words."""
+        encoded = as_text(self.cells.columns[j]).dictionary_encode()
+        words, index = _normalised(encoded.dictionary), to_numpy(encoded.indices)
+        counts = np.bincount(index, minlength=len(words))
+        filled = ~to_flags(pc.is_in(pc.utf8_lower(words), self._gaps))
+        if (filled & ~matching(words, r"^\(")).any():
+            words = pc.replace_substring_regex(words, r"^\((\D?[\d., ]+\D?)\)$", r"-\1")  # as accountants write
+        words, multiples = _without_multiples(words, filled, may_be_text)
+        words = self._without_unit(j, words, filled, index, may_be_text)
+        mark = self.cells.decimal_mark or _evident_mark(words) or self.mark or self._likelier_mark(j, words, index)
+
+        good = filled & matching(words, NUMBER[mark])
+        if mark == ",":
+            # Spreadsheets turn 22.88 into 22.880.000.000, so a few cells with dots among many without are faults.
+            dotted = good & matching(words, r"^[^,]*\.[^,]*$")
+            if counts[dotted].sum() < 0.3 * counts[good].sum() and matching(words, r",|\..*\.").any():
+                good &= ~dotted
+        if (bad := filled & ~good).any():
+            if may_be_text and _are_categories(words, counts, good, bad):
+                return None
+            raise self._not_numbers(j, bad[index], "is not a number like the column's other cells.")
+
+        digits = pc.replace_substring_regex(words.take(to_arrow(good.nonzero()[0])), rf"[^0-9eE+\-{mark}]", "")
+        numbers = np.full(len(words), np.nan)
+        numbers[good] = to_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
+        return np.where(multiples > 1, np.round(numbers.clip(-LARGEST, LARGEST) * multiples), numbers)[index]
+
+    def _without_unit(
+        self, j: int, words: pa.Array, filled: np.ndarray, index: np.ndarray, may_be_text: bool
+    ) -> pa.Array:
+        units, many = _units(words, filled), filled.sum() > _FEW_LEVELS
+        if len(units) > 1 and many:
+            place = self.cells.point_at(j, matching(words, _with_unit(*units[1]))[index])
+            raise HeldoutError(f"{place} has another unit than most of the column. Convert all to one.")
+        are_codes = may_be_text and not many and matching(words, r"\d\pL").any()  # a few values such as 1A and 2A
+        if len(units) != 1 or are_codes:
+            return words
+        self.units[j] = "".join(units[0])
+        # The ! stays on a cell without the unit, which is then no number.
+        words = pc.replace_substring_regex(words, r"(?s)^(.*)$", r"!\1")
+        return pc.replace_substring_regex(words, "^!" + _with_unit(*units[0])[1:], r"\1\2")
+
+    def _likelier_mark(self, j: int, words: pa.Array, index: np.ndarray) -> str:
+        """For a column whose every mark fits both readings. That changes only the unit, unless some cells have none."""
+        marked = matching(words, NUMBER["."]) & matching(words, "[.,]")
+        mark = "," if self.cells.separator != "," and (marked & matching(words, ",")).any() else "."
+        in_doubt = marked.any() and (mark == "," or self.cells.separator == ";")
+        if in_doubt and matching(words, r"^[+-]?[1-9]\d*$").any():
+            raise HeldoutError(
+                f"{self.cells.point_at(j, marked[index])} may have a decimal or a thousands separator. "
+                "Save the file without thousands separators and with decimal points, or as xlsx."
+            )
+        return mark
+
+    def _not_numbers(self, j: int, rows: np.ndarray, problem: str) -> NotNumbers:
+        words = as_text(self.cells.columns[j].take(to_arrow(rows.nonzero()[0]))).unique()[:20].to_pylist()
+        message = f"{self.cells.point_at(j, rows)} {problem}"
+        return NotNumbers(message, self.cells.title(j), [word.strip() for word in words])
+
+
+def _normalised(words: pa.Array) -> pa.Array:
+    """With ordinary digits, spaces and minus signs."""
+    if not pc.all(pc.string_is_ascii(words)).as_py():
+        words = pc.replace_substring(pc.utf8_normalize(words, "NFKC"), "\u2212", "-")
+    return pc.utf8_trim_whitespace(words)
+
+
+def _evident_mark(words: pa.Array) -> str | None:
+    """The decimal mark, by the cells that can be read in only one way."""
+    point, comma = matching(words, NUMBER["."]), matching(words, NUMBER[","])
+    points = np.count_nonzero(point & ~comma)
+    commas = np.count_nonzero(comma & ~point & matching(words, ","))
+    return "," if commas > points else "." if points else None
+
+
+def _without_multiples(words: pa.Array, filled: np.ndarray, may_be_text: bool) -> tuple[pa.Array, np.ndarray]:
+    """Take the K, M or B off amounts such as $4.1M, and give what each word must be multiplied by."""
+    multiples = np.ones(len(words))
+    amount = rf"^(-?{CURRENCY}? ?-?[\d.,]*\d) ?({'|'.join(_MULTIPLES)})$"
+    abbreviated = matching(words, amount)
+    if not abbreviated.any():
+        return words, multiples
+    for suffix, multiple in _MULTIPLES.items():
+        multiples[abbreviated & matching(words, suffix + "$")] = multiple
+    # Without a currency, 5m is more likely metres and 12B a seat, unless thousands stand beside millions.
+    is_money = matching(words, CURRENCY)[abbreviated].all()
+    are_counts = {1e3, 1e6} <= set(multiples) and not (filled & ~abbreviated & matching(words, r"\d\pL")).any()
+    if not (is_money or (are_counts and (filled.sum() > _FEW_LEVELS or not may_be_text))):
+        return words, np.ones(len(words))
+    return pc.replace_substring_regex(words, amount, r"\1"), multiples
+
+
+def _units(words: pa.Array, filled: np.ndarray) -> list[tuple[str, ...]]:
+    """What stands before and after the number in nearly all cells, commonest first; nothing if it varies freely."""
+    sample = words.take(to_arrow(filled.nonzero()[0][:200])).to_pylist()
+    found = Counter(match.groups("") for word in sample if (match := WITH_UNIT.fullmatch(word)))
+    units = {unit: count for unit, count in found.most_common() if any(unit) and not re.fullmatch(r"[eE]\d+", unit[1])}
+    spaced = sum(" " in word or not word[-1:].isalpha() or word[-2:].isalpha() for word in sample) > len(sample) / 2
+    return list(units) if sum(units.values()) >= 0.8 * len(sample) and len(units) <= (3 if spaced else 1) else []
+
+
+def _with_unit(before: str, after: str) -> str:
+    return rf"^([+-]?)\Q{before}\E ?([^\pL]*?) ?\Q{after}\E$"
+
+
+def _are_categories(words: pa.Array, counts: np.ndarray, good: np.ndarray, bad: np.ndarray) -> bool:
+    """Whether a column that is not all numbers is text, rather than numbers with a few faulty cells."""
+    bad_share = counts[bad].sum() / counts[good | bad].sum()
+    # Diagnoses are numbered, but for some such as V22 and E880.
+    if bad.sum() > 1 and matching(words, r"^[A-Z]\d{2,4}(\.\d+)?$")[bad].all():
+        return True
+    if (good | bad).sum() <= _FEW_LEVELS:
+        # A scale such as 1, 2, 3, 4+ uses its words again and again.
+        wordy = matching(words, r"\pL|\+$|^[<>]|^\d+ ?- ?\d+$")[bad].all()
+        return bool((wordy and bad_share >= 0.05 and counts[bad].max() > 2) or bad_share > 0.5)
+    if good.sum() <= _FEW_LEVELS:
+        return bool(bad_share > 0.5)
+    # Codes such as ticket numbers mix many numbers with many different words.
+    return bool(bad_share > 0.2 and (bad & matching(words, r"\pL")).sum() > _FEW_LEVELS)

@@ -1,0 +1,60 @@
+"""Name the columns of new rows that cannot be what the study's were: empty, or of another size altogether."""
+
+import numpy as np
+
+from heldout.core.privacy import roughly
+from heldout.core.schema import Schema
+
+_FAR = 30  # times too large or too small, for a whole column
+_VERY_FAR = 100  # for single cells
+
+
+def measure_ranges(values: np.ndarray) -> np.ndarray:
+    """(features, 4): the share of gaps, then the least, typical and greatest size of the values other than 0."""
+    ranges = np.full((values.shape[1], 4), np.nan)
+    for column, out in zip(values.T, ranges, strict=True):
+        out[0] = np.isnan(column).mean()
+        if len(sizes := _sizes(column)):
+            out[1:] = [float(f"{size:.2g}") for size in (sizes.min(), np.median(sizes), sizes.max())]
+    return ranges
+
+
+def _sizes(column: np.ndarray) -> np.ndarray:
+    return np.abs(column[np.abs(column) > 0])
+
+
+def find_doubts(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -> list[str]:
+    """What speaks against trusting the predictions for these rows: broken columns, and blank rows."""
+    found = find_broken_columns(values, schema, ranges)
+    if len(blank := np.flatnonzero(np.isnan(values).all(axis=1))):
+        found.append(
+            f"No feature has a value in {len(blank):,} of {len(values):,} rows, first in data row {blank[0] + 1:,}."
+        )
+    return found
+
+
+def find_broken_columns(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -> list[str]:
+    """A sentence for each. A model from release 0.1.0 has no `ranges`, and can tell only what is empty."""
+    if ranges is None:
+        ranges = np.tile([0, np.nan, np.nan, np.nan], (len(schema.features), 1))
+    found = []
+    for feature, column, (gaps, least, typical, greatest) in zip(schema.features, values.T, ranges, strict=True):
+        if np.isnan(column).all():
+            if gaps ** len(column) < 0.05:
+                found.append(f"{feature.name} is empty{', or has only unknown levels' * bool(feature.levels)}.")
+            continue
+        if feature.levels or feature.date_order or not len(sizes := _sizes(column)):
+            continue
+        median = np.median(sizes)
+        # One row may well be far below the typical size, but hardly below the least, and many rows will not be.
+        too_small = median < least / _FAR or (len(sizes) >= 5 and median < typical / _VERY_FAR)
+        too_large = median > greatest * _FAR or (len(sizes) >= 5 and median > typical * _VERY_FAR)
+        if too_small or too_large:
+            times = roughly(typical / median if too_small else median / typical, 1)
+            size = "smaller" if too_small else "larger"
+            found.append(f"{feature.name} is about {times} times {size} than in the study: check its unit.")
+        elif count := np.count_nonzero(
+            (sizes > greatest * _FAR) | (sizes < least / _VERY_FAR) & (least > typical / 10)
+        ):
+            found.append(f"{feature.name} is far outside the study's range in {count:,} of {len(column):,} rows.")
+    return found

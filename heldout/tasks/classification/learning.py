@@ -1,0 +1,7 @@
+"""What fitting a model needs from classification."""
+
+from heldout.models.learning import Learning
+
+
+class ClassificationLearning(Learning):
+    pass

@@ -1,0 +1,177 @@
+"""`time`, `external` and `score.subgroups`, and what the card says of the rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from heldout import HeldoutError
+from heldout.project.storage.tables import load_card, load_for_scoring, load_table, save_prepared
+from tests.helpers import as_bytes, names
+from tests.leaks.generated import prepared
+from tests.studies import make_frame
+
+MOMENTS = pd.Series(pd.date_range("2019-12-25 13:05", periods=40, freq="61h"))
+DAYS = (MOMENTS - pd.Timestamp(0)) / pd.Timedelta(days=1)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%A, %B %d, %Y", "%d-%b-%y"),
+        *("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.000Z", "%m/%d/%Y %I:%M %p"),
+    ],
+)
+def test_dates_become_days(form):
+    frame = make_frame(40, features=2).assign(when=MOMENTS.dt.strftime(form))
+    expected = DAYS if "%M" in form else DAYS // 1
+    table, _ = prepared(as_bytes(frame), time="when")
+    assert (names(table), table.dated) == (["x1", "x2"], True)
+    assert_allclose(table.times, expected, rtol=1e-12)
+    assert_allclose(prepared(as_bytes(frame), keep="when")[0].values[:, 2], expected, rtol=1e-12)
+
+
+def test_typed_dates_in_a_zone_and_plain_numbers():
+    frame = make_frame(40).assign(when=MOMENTS.dt.tz_localize("UTC").dt.tz_convert("-05:00"), year=np.arange(40) // 9)
+    assert_allclose(prepared(frame, time="when")[0].times, DAYS, rtol=1e-12)
+    table, _ = prepared(frame, time="year")
+    assert (table.times.tolist(), table.dated) == (frame.year.tolist(), False)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/02/2024", "03/04/2024"], "may have its day or its month first"),
+        (["2024-01-31"] * 3 + ["soon"], "row 4 of t, column 'when': 'soon' is not a date"),
+        (["2024-01-31", "2024-01-30", "2023-13-29", "2024-01-28"], "'2023-13-29' is not a date"),
+        (["2024-01-31", ""], "row 2 of t has no value there"),
+        (["early", "late"], "holds text"),
+        ([2024], "the same in every row"),
+    ],
+)
+def test_a_fault_in_the_time(cells, message):
+    with pytest.raises(HeldoutError, match=message):
+        prepared(make_frame(40).assign(when=np.resize(cells, 40)), time="when")
+
+
+def clinics():
+    frame = make_frame(600, features=3).assign(
+        id=[f"P{i}" for i in range(600)],
+        sex=np.resize(["f", "m", "f"], 600),
+        site=np.arange(600) // 100,
+        age=np.random.default_rng(0).integers(20, 80, 600),
+    )
+    return frame[:400].copy(), frame[400:].copy()
+
+
+def test_external_rows_are_read_as_the_studys():
+    ours, theirs = clinics()
+    expected = prepared(pd.concat([ours, theirs]), group="site")[0]
+    theirs["label"] = theirs.label.mask(theirs.index == 402)
+    saved = theirs[theirs.columns[::-1]].assign(sex=theirs.sex.str.lower()).to_csv(sep=";", decimal=",", index=False)
+    external = prepared(ours, external=saved.encode(), group="site")[0].external
+    rows = np.delete(np.arange(200), 2)
+    assert_array_equal(external.positions, rows)
+    assert_array_equal(external.values, expected.values[400 + rows])
+    assert_array_equal(external.target, expected.target[400 + rows])
+    assert_array_equal(external.groups, rows // 100)
+    assert external.ids["id"].to_pylist() == [f"P{400 + row}" for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "keys", "message"),
+    [
+        (lambda ours, theirs: pd.concat([theirs, ours[7:8]]), {}, "shares 1 of its rows .* row 201"),
+        (lambda ours, theirs: ours, {"independent": True}, "shares 400 of its rows"),
+        (lambda ours, theirs: theirs.replace({"site": {4: 0}}), {"group": "site"}, "shares 1 groups? of site"),
+        (lambda ours, theirs: theirs.drop(columns="label"), {}, "no column 'label'"),
+        (lambda ours, theirs: theirs.replace({"label": {1: 2}}), {}, "'2' is none of the study's labels"),
+        (lambda ours, theirs: theirs.assign(label=0), {}, "fewer than two classes"),
+        (lambda ours, theirs: theirs.drop(columns="x2"), {}, "no column 'x2'"),
+    ],
+)
+def test_a_fault_in_the_external_table(spoil, keys, message):
+    ours, theirs = clinics()
+    with pytest.raises(HeldoutError, match=message):
+        prepared(ours, external=spoil(ours, theirs), **keys)
+
+
+def test_found_subjects_may_not_be_in_both_tables():
+    ours, theirs = (frame.assign(patient=np.arange(len(frame)) // 2) for frame in clinics())
+    with pytest.raises(HeldoutError, match="shares 100 groups of patient"):
+        prepared(ours, external=theirs)
+
+
+@pytest.mark.parametrize("shape", [{"features": 3, "levels": 3}, {"features": 6, "levels": 4}])
+def test_few_valued_rows_coincide_by_nature(shape):
+    frame = make_frame(1500, **shape)
+    assert len(prepared(frame[:1000], external=frame[1000:])[0].external.target) == 500
+    with pytest.raises(HeldoutError, match="shares 500 of its rows"):
+        prepared(frame, external=frame[1000:])
+
+
+def test_shifts_are_standardised_differences():
+    ours, theirs = (frame.drop(columns="site") for frame in clinics())
+    assert prepared(ours, external=theirs)[1].shifts == []
+    theirs = theirs.assign(age=theirs.age - 15, x1=theirs.x1.mask(theirs.index % 2 == 0), sex="m", x3=theirs.x3 * 1000)
+    card = prepared(ours, external=theirs)[1]
+    shifts = {shift.feature: shift for shift in card.shifts}
+    changes = {"age": "lower", "x1": "more often missing", "sex": "other shares of its levels", "x3": "higher"}
+    assert {name: shift.change for name, shift in shifts.items()} == changes
+    expected = (ours.age.mean() - theirs.age.mean()) / np.sqrt((ours.age.var() + theirs.age.var()) / 2)
+    assert shifts["age"].size == pytest.approx(expected, abs=0.01)
+    assert card.findings[-1].startswith("In the external table, x3 is about 1,000 times larger")
+
+
+def test_subgroups_are_banded_and_pooled_alike_in_both_tables():
+    ours, theirs = clinics()
+    ours.loc[:4, "sex"], ours.loc[5:6, "sex"] = "rare", ""
+    table, _ = prepared(ours, external=theirs, subgroups=["sex", "age"], drop=["sex"])
+    assert table.subgroups["sex"].levels == ("f", "m", "(other)", "(missing)")
+    assert table.subgroups["sex"].codes[3:9].tolist() == [2, 2, 3, 3, 1, 0]
+    levels = table.subgroups["age"].levels
+    cuts = [int(level.split()[0]) for level in levels[1:]]
+    assert (levels[0], levels[3]) == (f"under {cuts[0]}", f"{cuts[2]} or more")
+    assert_allclose(cuts, ours.age.quantile([0.25, 0.5, 0.75]), atol=1)
+    for own, frame in [(table, ours), (table.external, theirs)]:
+        assert own.subgroups["age"].levels == levels
+        assert_array_equal(own.subgroups["age"].codes, np.digitize(frame.age, cuts))
+
+
+def test_the_participants_by_outcome():
+    frame = clinics()[0]
+    lines = {line[0]: line[1:] for line in prepared(frame)[1].participants}
+    for (_, rows), age, women in zip(
+        frame.groupby("label"), lines["age, median (quartiles)"], lines["sex: f"], strict=True
+    ):
+        assert age == "{:.3g} ({:.3g} to {:.3g})".format(*rows.age.quantile([0.5, 0.25, 0.75]))
+        assert women == f"{(rows.sex == 'f').sum()} ({(rows.sex == 'f').mean():.0%})"
+
+
+def test_the_card_quotes_nothing_that_few_rows_hold():
+    ours, theirs = (frame.assign(dx="flu", sparse=0.0, lab=np.nan) for frame in clinics())
+    ours.loc[:8, "dx"], ours.loc[9:99, "dx"], theirs.loc[400, "dx"] = "Zyxitis", "cold", "Qwertosis"
+    ours.loc[3, "sparse"], ours.loc[:3, "lab"] = 73_519, [86_421, 86_422, 86_421, 86_423]
+    table, card = prepared(ours, external=theirs, subgroups=["dx", "sparse", "lab", "id"])
+    shared = repr([card, [own.levels for own in table.subgroups.values()]]).replace(",", "")
+    assert not [secret for secret in ("Zyx", "Qwert", "735", "864", "P3") if secret in shared]
+    # Were the rare level alone hidden, subtraction would give its count.
+    hidden = [line[0] for line in card.participants if line[0].startswith("dx") and line[1] == "\u2013"]
+    assert hidden == ["dx: cold", "dx: (other)", "dx: (missing)"]
+
+
+def test_the_stored_table_is_the_prepared_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ours, theirs = clinics()
+    table, card = prepared(ours, external=theirs.drop(columns="site"), subgroups=["sex"], group="site", time="age")
+    save_prepared(table, card)
+    loaded, scoring = load_table(), load_for_scoring()
+    assert (load_card(), scoring.sites.levels, loaded.external.groups) == (card, ("0", "1", "2", "3"), None)
+    assert_array_equal(loaded.times, ours.age)
+    assert_array_equal(loaded.groups, ours.site)
+    for own, with_values, with_annex in [(table, loaded, scoring), (table.external, loaded.external, scoring.external)]:
+        assert_array_equal(with_values.values, own.values)
+        assert_array_equal(with_annex.target, own.target)
+        assert_array_equal(with_annex.positions, own.positions)
+        assert_array_equal(with_annex.subgroups["sex"].codes, own.subgroups["sex"].codes)
+        assert with_annex.ids == own.ids
