@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from heldout.core import limits
-from heldout.core.columnar import to_arrow
 from heldout.data.readers.names import title
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     separator: str | None = None
     decimal_mark: str | None = None  # where the format settles it
+    # Where the source is a DataFrame: `frame.iloc[:, j]` is `columns[j]` with the user's own dtype and values.
+    # Its rows count from 0, and its column names are the user's, which `names` holds as tidied text.
+    frame: "pd.DataFrame | None" = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -58,8 +64,9 @@ class Cells:
         """Some of the rows, in their order."""
         if len(rows) == len(self):
             return self
-        columns = [column.take(to_arrow(rows)) for column in self.columns]
-        return replace(self, columns=columns, locate=lambda row: self.locate(int(rows[row])))
+        columns = [column.take(rows) for column in self.columns]
+        frame = None if self.frame is None else self.frame.take(rows).reset_index(drop=True)
+        return replace(self, columns=columns, frame=frame, locate=lambda row: self.locate(int(rows[row])))
 
 
 def check_size(rows: int, columns: int, source: str) -> None:

@@ -1,5 +1,6 @@
 """Read a pandas DataFrame."""
 
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -10,13 +11,16 @@ from heldout.data.readers.typed import as_text, column_of, typed_cells
 
 
 def read_frame(frame: Any, source: str = "the DataFrame") -> Cells:
-    """Every row of the frame. Its index counts as columns where it has names."""
+    """Every row of the frame. An index with names follows the columns, so that it moves no column's position."""
     if not hasattr(frame, "iloc") or frame.ndim != 2 or not frame.size:
         raise HeldoutError("pass a pandas DataFrame with the study's columns and at least one row, such as frame[:1].")
     check_size(len(frame), frame.shape[1], source)
     if any(frame.index.names) and not set(frame.index.names) & set(frame.columns):
+        levels = frame.index.nlevels
         frame = frame.reset_index(allow_duplicates=True)
-    return typed_cells(source, frame.columns, (_column(series) for _, series in frame.items()))
+        frame = frame.iloc[:, [*range(levels, frame.shape[1]), *range(levels)]]
+    cells = typed_cells(source, frame.columns, (_column(series) for _, series in frame.items()))
+    return replace(cells, frame=frame.reset_index(drop=True))
 
 
 def _column(series: Any) -> pa.Array:
