@@ -60,6 +60,10 @@ class Table:
         """The feature columns without the target."""
         return Inputs(self.schema.features, self.values, self.given)
 
+    def with_external(self) -> list["Table"]:
+        """This table, followed by the external one if there is any."""
+        return [self] if self.external is None else [self, self.external]
+
     def take(self, rows: np.ndarray) -> "Table":
         """The rows with these numbers, and of them only what a fit may use."""
         inputs = self.inputs.take(rows)

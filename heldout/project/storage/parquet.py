@@ -1,4 +1,4 @@
-"""Parquet files of numpy columns, written and read a part at a time."""
+"""Parquet files of numpy columns, written and read one row group at a time so that little is held in memory."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,11 +11,11 @@ import pyarrow.parquet as pq
 from heldout.core.columnar import to_arrow, to_numpy
 from heldout.core.files import replacing
 
-_NOTE = b"heldout"
+_NOTE = b"heldout"  # the key, in a file's metadata, of our description of it
 
 
 def write_parts(path: Path, parts: Iterable[Mapping[str, np.ndarray]], note: bytes = b"") -> None:
-    """Write each part as a row group as it arrives, so that only one is in memory."""
+    """Write each part as a row group, as it arrives."""
     write_columns(path, (pa.table({name: to_arrow(values) for name, values in part.items()}) for part in parts), note)
 
 
