@@ -6,8 +6,11 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-# random: the trials take turns over the same rows. groups and periods: each row is tested in one trial at most.
-# fixed: one fitted model on one test set.
+# How a study's trials depend on each other, which decides how its intervals are worked out.
+#   random: the rows, or many groups, take turns at being tested. The user's own folds are one such round.
+#   groups: each of a few groups is tested once.
+#   periods: each later period is tested once.
+#   fixed: one set of predictions is scored on one set of rows, as for external rows and supplied predictions.
 Design = Literal["random", "groups", "periods", "fixed"]
 
 

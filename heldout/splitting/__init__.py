@@ -1,51 +1,41 @@
-"""Which rows are held out: by each trial, and by each inner fold of its training rows.
+"""Cross-validation: which rows each trial holds out, and which each inner fold of its training rows does.
 
-To add a way to split, write a module like `random` and choose it in `_splitter`.
+There is one module for each way to split: `random`, `few_groups`, `periods` and `own_folds`. The table decides which
+is used. None of them looks at the features, and of the label they see only `Table.strata`.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 
 from heldout.core.config import Split
 from heldout.core.partition import Design, Layout, Partition, Partitions
 from heldout.core.table import Table
-from heldout.splitting import few_groups, periods, random
-from heldout.splitting.few_groups import FEW_GROUPS, count_groups
+from heldout.splitting import few_groups, own_folds, periods, random
+from heldout.splitting.few_groups import FEW_GROUPS
+from heldout.splitting.random import count_groups
 
 __all__ = ["FEW_GROUPS", "Design", "Partition", "Partitions", "count_groups", "design_of", "draw_folds", "draw_trials"]
 
 
-class Splitter(Protocol):
-    """A module that partitions rows, and says how its trials depend on each other."""
-
-    DESIGN: Design
-
-    def trials(self, layout: Layout, split: Split) -> Iterator[Partition]: ...
-
-    def folds(self, layout: Layout, count: int, rng: np.random.Generator) -> list[Partition]: ...
-
-
 def draw_trials(table: Table, split: Split) -> Iterator[Partition]:
-    """Every trial's partition, shared by all classifiers. The table's values are not looked at."""
-    return _splitter(table).trials(table, replace(split, trials=20) if split.trials == "auto" else split)
+    """Each trial's partition. All models share them."""
+    if table.folds is not None:
+        return own_folds.trials(table)
+    return {"periods": periods, "groups": few_groups, "random": random}[design_of(table)].trials(table, split)
 
 
 def draw_folds(rows: Layout, count: int, rng: np.random.Generator) -> list[Partition]:
-    """Up to `count` inner folds of a trial's training rows."""
-    return _splitter(rows).folds(rows, count, rng)
+    """Up to `count` inner folds of a trial's training rows. They keep groups together and time in order."""
+    return (random if rows.times is None else periods).folds(rows, count, rng)
 
 
 def design_of(table: Table) -> Design:
-    """How the trials of this table depend on each other."""
-    return _splitter(table).DESIGN
-
-
-def _splitter(layout: Layout) -> Splitter:
-    if layout.times is not None:
-        return periods
-    if layout.groups is not None and count_groups(layout.groups) <= FEW_GROUPS:
-        return few_groups
-    return random
+    """How the trials of this table depend on each other. The user's own folds count as one round of random splits."""
+    if table.folds is not None and not table.folds.any():
+        return "fixed"
+    if table.times is not None:
+        return "periods"
+    if table.groups is not None and count_groups(table.groups) <= FEW_GROUPS:
+        return "groups"
+    return "random"

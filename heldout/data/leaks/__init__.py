@@ -1,1 +1,4 @@
-"""Find rows that depend on each other, which a plain split would put on both sides."""
+"""Checks for data leakage: rows that depend on each other, and features that give the label away.
+
+`check.check_leakage` is the way in.
+"""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout.core.table import Table
 from heldout.data.leaks.links import first_rows, label_agreement, numbered
 from heldout.data.leaks.points import some_columns
 
@@ -139,3 +140,21 @@ def _distinct_by_chance(values: np.ndarray, flagged: np.ndarray) -> int:
     """How many different rows the flagged ones make when each column is shuffled by itself."""
     block = values[np.ix_(np.flatnonzero(flagged), some_columns(values))]
     return len(block) - _repeats(row_hashes(np.random.default_rng(0).permuted(block, axis=0)))
+
+
+def rows_in_both(table: Table, external: Table) -> np.ndarray:
+    """Flags of the external rows that are copies of the study's. Rows that are equal by chance are not flagged."""
+    ours, theirs = row_hashes(table.values), row_hashes(external.values)
+    if not (shared := np.isin(theirs, ours)).any():
+        return shared
+    if shared.all() and np.count_nonzero(np.diff(theirs)) >= 30 and theirs.tobytes() in ours.tobytes():
+        return shared
+    values, strata = (
+        np.vstack([table.values, external.values]),
+        table.task.strata(np.append(table.target, external.target)),
+    )
+    copied = np.zeros_like(shared)
+    for copies in find_copies(values, strata, table.schema.categorical):
+        if copies.exact and copies.oversampled is None:
+            copied |= np.isin(copies.groups[len(ours) :], copies.groups[: len(ours)])
+    return copied
