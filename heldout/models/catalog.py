@@ -1,5 +1,6 @@
 """From a classifier's entry to the objects that do the work."""
 
+import importlib
 import reprlib
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from heldout.core.config import ENTRY_KEYS, ModelEntry, convert
 from heldout.core.errors import HeldoutError, suggest
 from heldout.core.schema import Schema
+from heldout.core.table import Table
+from heldout.core.task import Task
 from heldout.inference.metrics import METRICS
 from heldout.models.base import Model
 from heldout.models.boosting import BoostingModel
@@ -131,3 +134,41 @@ def _steps_for(model: Model, asked: Collection[str] | None) -> frozenset[str]:
     if not model.takes_categories:
         steps.add("onehot")
     return frozenset(steps)
+
+
+def check_entry(entry: ModelEntry, task: Task, where: str) -> None:
+    """Refuse a wrong `model`, or a wrong setting of a built-in one. Nothing is imported. A `column` passes."""
+    if entry.column is None:
+        check_classifier(entry, where)
+
+
+def is_built_in(entry: ModelEntry) -> bool:
+    """Whether only heldout's own models take part, and no estimator of the user's."""
+    return all(map(built_in_class, with_members(entry)))
+
+
+def is_quick(entry: ModelEntry) -> bool:
+    """Whether a fit and its predictions cost only a few passes over the rows."""
+    return (built_in_class(entry) or Model).is_quick
+
+
+def model_title(entry: ModelEntry, task: Task) -> str:
+    """What a paper's methods would call the model. A built-in model's title names its scikit-learn class."""
+    if kind := built_in_class(entry):
+        return kind.title
+    return entry.model if isinstance(entry.model, str) else " ".join(repr(entry.model).split())
+
+
+def load_libraries(entry: ModelEntry, table: Table) -> None:
+    """Import all that a fit will need, and refuse a model that cannot be built or cannot take the table's weights."""
+    for part in with_members(entry):
+        first = {key: values[0] for key, values in part.tune.items()}
+        for library in make_model(part, first, table.schema, 0)[0].libraries:
+            importlib.import_module(library)
+
+
+def count_fits(entry: ModelEntry) -> int:
+    """How often a fit of this entry calls `Fitter.on_fit`, at most."""
+    from heldout.models import fitting
+
+    return fitting.count_fits(entry)

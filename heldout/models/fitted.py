@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from heldout.core.inputs import Inputs
 from heldout.core.predictions import Predictions
 from heldout.core.stored import stored_as
 from heldout.models.base import Model, event_scores
@@ -44,3 +45,22 @@ def as_predictions(model: Model, scores: np.ndarray, predicted: np.ndarray) -> P
     return Predictions(
         predicted.astype(np.int16), events + np.float32(0), model.gives_probabilities, model.gives_scores
     )
+
+
+@stored_as("fitted_model")
+@dataclass
+class FittedModel:
+    """What `Fitter.fit` gives: a model together with its preprocessing."""
+
+    fitted: Fitted
+    candidates: list[tuple[dict[str, Any], float]]  # each tuning candidate's settings, with its inner score
+    chosen: dict[str, Any]  # the settings that won
+    notes: tuple[str, ...] = ()  # sentences that the study must show, as when a very large table forced a sample
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.fitted.model.gives_probabilities
+
+    def predictions(self, inputs: Inputs) -> Predictions:
+        """Under `score.costs` with `threshold: auto`, `predicted` already uses the threshold of least cost."""
+        return self.fitted.predictions(inputs.values)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from heldout.core.table import Table
 from heldout.models.arrays import row_blocks
 from heldout.models.base import Learned
 from heldout.models.disclosure import shown_classes, shown_columns, shown_levels
-from heldout.models.fitted import Fitted
+from heldout.models.fitted import Fitted, FittedModel
 from heldout.models.logistic import PLAIN_C, LogisticModel
 from heldout.models.preprocessing import BASIS_SIZE, Preprocessor
 from heldout.models.rows import Rows
@@ -135,3 +136,8 @@ def _indicators(preprocessor: Preprocessor, rows: Rows, start: int) -> list[tupl
 
 def _joined(name: str, link: str, detail: str) -> str:
     return _HIDDEN if _HIDDEN in (name, detail) else f"{name}{link}{detail}"
+
+
+def learned_by(fitted: FittedModel, table: Table) -> Learned:
+    """What a model learned from the rows of `table`, as {quantity: {name: value}}. It is safe to share."""
+    return describe(fitted.fitted, Rows.of(table))
