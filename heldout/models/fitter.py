@@ -4,42 +4,47 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from heldout.core.config import ModelEntry, Score
+from heldout.core.inputs import Inputs
+from heldout.core.partition import Partition
+from heldout.core.predictions import Predictions
 from heldout.core.table import Table
 from heldout.models import fitting
-from heldout.models.catalog import with_members
-from heldout.models.fitted import FittedModel
+from heldout.models.ensemble import shared_folds
+from heldout.models.fitted import FittedModel, as_predictions
 from heldout.models.rows import Rows
-from heldout.models.sharing import MemoryMemo, identity
 
 
-class Memo(Protocol):
-    """Where members leave their scores for a stack. A dict will do, or a folder with these two methods."""
+class Member(Protocol):
+    """All that a stack uses of a member."""
 
-    def get(self, key: str, /) -> np.ndarray | None: ...
+    def predictions(self, inputs: Inputs) -> Predictions:
+        """A stack passes on the very `inputs` that it was given."""
 
-    def __setitem__(self, key: str, scores: np.ndarray, /) -> None: ...
+    def inner_predictions(self) -> Predictions:
+        """For the test rows of `inner_folds`, fold after fold, each from a fit that did not train on them."""
+
+
+def inner_folds(table: Table, seed: int) -> list[Partition]:
+    """The folds on which all models that are fitted to `table` with this seed are stopped, calibrated and blended."""
+    return shared_folds(Rows.of(table), seed)
 
 
 @dataclass
 class Fitter:
-    """Fits the models of one trial, which share their seed, inner folds and preprocessing.
+    """Fits models to one set of training rows. They share its seed, inner folds and preprocessing."""
 
-    With a `memo`, each fitted model leaves there the scores of all that it predicts, and a stack that is fitted
-    later takes its members' scores from there. The results are the same without one. A model that was fitted with a
-    memo cannot be exported.
-    """
-
+    table: Table
     seed: int
     score: Score
-    memo: Memo | None = None
-    on_fit: Callable[[], object] = lambda: None  # called up to `count_fits` times for each entry
 
-    def fit(self, entry: ModelEntry, table: Table) -> FittedModel:
-        """Tune on inner folds of `table` where the entry asks for it, and fit on all of its rows."""
-        memo = None if self.memo is None else MemoryMemo(entries=self.memo)
-        shared = [identity(part) for part in with_members(entry)] if memo else ()
-        fitted = fitting.Fitter(self.seed, self.on_fit, memo, shared).fit_and_share(entry, Rows.of(table))
+    def fit(self, entry: ModelEntry, fit_member: Callable[[ModelEntry], Member] | None = None) -> FittedModel:
+        """Tune where the entry asks for it, and fit on all rows. A stack gets its members from `fit_member`."""
+        fitted, held = fitting.Fitter(self.seed).fit(entry, Rows.of(self.table))
         return FittedModel(fitted, fitted.candidates, fitted.chosen)
+
+    def inner_predictions(self, entry: ModelEntry) -> Predictions:
+        """As `Member.inner_predictions`. After `fit(entry)` this is free for the models that train on folds."""
+        rows = Rows.of(self.table)
+        member, scores = fitting.Fitter(self.seed)._member(entry, rows, inner_folds(self.table, self.seed))
+        return as_predictions(member.model, scores.astype(float), scores.argmax(axis=1))
