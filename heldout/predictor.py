@@ -20,7 +20,8 @@ from heldout.data.new_rows import read_new_rows
 from heldout.data.readers.frame import read_frame
 from heldout.data.readers.names import matches
 from heldout.models.fitting import Fitted
-from heldout.project.exports import load_export, save_export
+from heldout.project.exports import load_export
+from heldout.running.exporting import save_export
 from heldout.running.job import Job
 
 _LOST_BY_PANDAS = {"NA", "None"}
@@ -51,7 +52,7 @@ class Predictor:
 
     def predict_proba(self, frame: Any) -> np.ndarray:
         """Probabilities of shape (rows, classes), in the order of `classes_`."""
-        if not self.fitted.model.gives_probabilities:
+        if not self._answers_for(frame).are_log_odds:
             raise HeldoutError("this model gives margins, not probabilities. Use decision_function.")
         p = self._answers_for(frame).probabilities
         return np.column_stack([1 - p, p]) if p.shape[1] == 1 else p / p.sum(axis=1, keepdims=True)

@@ -19,9 +19,8 @@ from heldout.tasks import TASKS
 from tests.helpers import commit, heldout
 from tests.studies import make_frame
 
-every_format = pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda p: p.name
-)
+STORED = Path(__file__).with_name("stored")
+every_format = pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda p: p.name)
 
 
 @every_format
@@ -31,6 +30,25 @@ def test_exported_models_give_their_stored_answers(stored):
     assert len(models) >= 3
     for model in models:
         assert_allclose(load(model).decision_function(rows), rows[model.stem], rtol=1e-5)
+
+
+@pytest.mark.parametrize("file", sorted(STORED.glob("*/*/expected.json")), ids=lambda p: "-".join(p.parts[-3:-1]))
+def test_exports_of_other_kinds_of_table_give_their_stored_answers(file):
+    rows = pd.read_csv(file.with_name("rows.csv"))
+    for name, answers in json.loads(file.read_text()).items():
+        predictor = load(file.with_name(f"{name}.skops"), answers.pop("trusted"))
+        for method, expected in answers.items():
+            found = getattr(predictor, method)(rows)
+            if found.dtype.kind == "f":
+                assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
+            else:
+                assert found.tolist() == expected
+
+
+def test_an_old_export_can_be_saved_again(tmp_path):
+    rows = pd.read_csv(STORED / "2/rows.csv")
+    load(STORED / "2/stack.skops").save(tmp_path / "again.skops")
+    assert_allclose(load(tmp_path / "again.skops").decision_function(rows), rows["stack"], rtol=1e-5)
 
 
 @every_format

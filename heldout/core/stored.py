@@ -1,10 +1,13 @@
-"""Lasting names for the classes that an exported model is made of, so that modules can move and exports still open."""
+"""What users keep from one release to the next: the format's version, and the names of an export's classes."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T", bound=type)
 
+FORMAT = 3  # of exported models, and of results in git
+
+# An export names heldout's classes by these keys and not by their modules, so that modules can move.
 STORED_CLASSES: dict[str, type] = {}
 
 

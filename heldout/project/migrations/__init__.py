@@ -1,0 +1,1 @@
+"""What keeps the files of earlier releases opening."""
