@@ -44,7 +44,7 @@ def check_classifier(classifier: ModelEntry, where: str) -> None:
     """Refuse a wrong `model`, or a wrong setting of a built-in one. Nothing is imported."""
     if kind := built_in_class(classifier):
         _check_settings(kind, classifier, where)
-        for name, member in stack_members(classifier, where):
+        for name, member in stack_members(classifier, None, where):
             _check_member(member, classifier, f"{where}.of.{name}")
         return
     model = classifier.model
@@ -91,7 +91,7 @@ def _nested(classifier: ModelEntry) -> Iterator[Any]:
     return nested_models([*classifier.settings.values(), *classifier.tune.values()])
 
 
-def stack_members(classifier: ModelEntry, where: str = "stack") -> list[tuple[str, ModelEntry]]:
+def stack_members(classifier: ModelEntry, task: Task | None = None, where: str = "stack") -> list[tuple[str, ModelEntry]]:
     """The members of a stack with their names, those of every tuning candidate included. Other models have none."""
     if built_in_class(classifier) is not StackModel:
         return []
