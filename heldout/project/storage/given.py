@@ -60,5 +60,6 @@ def _read(file: BinaryIO) -> dict[str, Any]:
 
     columns = dict(table.to_pandas().items())
     for name, ordered in json.loads(table.schema.metadata[_CATEGORICAL]).items():
-        columns[name] = pd.Series(pd.Categorical.from_codes(columns[name], _read(file)[name], ordered), name=name)
+        categories = _read(file)[name].rename(None)
+        columns[name] = pd.Series(pd.Categorical.from_codes(columns[name], categories, ordered), name=name)
     return columns
