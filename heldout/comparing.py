@@ -22,7 +22,6 @@ from heldout.data.columns.missing import mark_missing
 from heldout.data.prepare import prepare
 from heldout.data.sources.fetch import fetch
 from heldout.inference.results import evaluate
-from heldout.models.starters import starter_classifiers
 from heldout.project.validation import validate
 from heldout.running.parallel import run_study
 from heldout.splitting import draw_trials
@@ -101,7 +100,7 @@ def _compare(data: Any, keys: dict[str, Any], listed: dict[str, Any], split: Any
     table, card = prepare(_content(data), dataset, _WHERE, tasks, external=external, other_columns=other_columns)
     if dataset.zero_is_missing:
         mark_missing(table, dataset, _WHERE)  # refuses a wrong column, even if every model's input is raw
-    params = params or params_for(table.task, starter_classifiers(table))
+    params = params or params_for(table.task, table.task.learning.default_entries(table))
     splits = list(draw_trials(table, params.split))
     runs = run_study(table, params, splits)
     return Study(params, table, card, splits, runs, evaluate(table, splits, runs, params.score))

@@ -15,6 +15,9 @@ from tests.studies import ENVIRONMENT, ROOT, make_study, run
 # A shell starts a background job with Ctrl-C ignored, and the processes that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Starting workers takes longer than most tests' trials. The tests of parallel runs ask for more cores.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+
 hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis.settings.load_profile("quick")
 

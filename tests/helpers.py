@@ -11,8 +11,6 @@ from heldout.core.config import parse_dataset, parse_params, possible_tasks
 from heldout.core.schema import Feature, Schema
 from heldout.core.table import Table
 from heldout.data.prepare import prepare
-from heldout.models.base import log_probabilities
-from heldout.models.naive_bayes import NaiveBayesModel
 from heldout.running.job import Job
 from heldout.splitting import Partition
 from heldout.tasks import TASKS
@@ -37,17 +35,6 @@ def read(content, label="label", **keys):
 
 def names(table):
     return [feature.name for feature in table.schema.features]
-
-
-def fitted(model, X, y, categorical=None):
-    X, y = np.asarray(X, dtype=float), np.asarray(y)
-    model.fit(X, y, y.max() + 1, np.zeros(X.shape[1], dtype=bool) if categorical is None else np.array(categorical))
-    return model
-
-
-def bayes_probabilities(X, y, new, categorical=None, **settings):
-    model = fitted(NaiveBayesModel(**settings), X, y, categorical)
-    return np.exp(log_probabilities(model.scores(np.asarray(new, dtype=float))))
 
 
 def table_of(X, y, groups=None):

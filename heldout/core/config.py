@@ -147,11 +147,12 @@ class OtherColumns:
     subgroups: tuple[ColumnName, ...] = ()  # score.subgroups
     folds: ColumnName | None = None  # split.column
     supplied: dict[str, ColumnName] = field(default_factory=dict)  # each model's `column`, by the model's name
+    all_supplied: bool = False  # whether every model is such a column, so that nothing is fitted
 
     @classmethod
     def of(cls, split: Split, score: Score, models: Mapping[str, ModelEntry]) -> OtherColumns:
         supplied = {name: entry.column for name, entry in models.items() if entry.column is not None}
-        return cls(score.subgroups, split.column, supplied)
+        return cls(score.subgroups, split.column, supplied, bool(models) and len(supplied) == len(models))
 
 
 @dataclass(frozen=True)
@@ -262,23 +263,40 @@ def parse_entries(raw: Any, score: Score, task: Task) -> dict[str, ModelEntry]:
             f"score.reference is {_shown(score.reference)}, but {task.models_key} has no such entry. "
             + suggest(score.reference, entries)
         )
-    whole = {name: _with_members(name, entry, entries, score) for name, entry in entries.items()}
+    whole = {
+        name: _with_members(entry, {key: entries[key] for key in entries if key != name}, score, task)
+        for name, entry in entries.items()
+    }
     return {name: parse_entry(entry, f"{task.models_key}.{name}", score) for name, entry in whole.items()}
 
 
-def _with_members(name: str, entry: Any, entries: dict[str, Any], score: Score) -> Any:
-    """A stack's entry with the other classifiers that it names written out, so that it stands by itself."""
-    if not (isinstance(entry, dict) and entry.get("model") == "stack" and isinstance(entry.get("of"), list)):
+def _with_members(entry: Any, others: dict[str, Any], score: Score, task: Task) -> Any:
+    """A stack's entry with the `others` that it names written out, so that it can be fitted by itself."""
+    if not (isinstance(entry, dict) and entry.get("model") == "stack"):
         return entry
-    others = {
-        key: other | ({"tune_metric": other.get("tune_metric", score.metric)} if other.get("tune") else {})
-        for key, other in entries.items()
-        if key != name and isinstance(other, dict)
-    }
-    members = [
-        {"name": item, **others[item]} if isinstance(item, str) and item in others else item for item in entry["of"]
-    ]
-    return entry | {"of": members}
+    if "of" not in entry and not (isinstance(entry.get("tune"), dict) and "of" in entry["tune"]):
+        # Its default members are the study's own models of those names, where the user has changed their settings.
+        changed = {name: others[name] for name in task.stack_members if _has_own_settings(name, others.get(name))}
+        return _with_members(entry | {"of": list(task.stack_members)}, changed, score, task) if changed else entry
+    if not isinstance(entry.get("of"), list):
+        return entry
+
+    def written_out(member: Any) -> Any:
+        if isinstance(member, str) and isinstance(others.get(member), dict):
+            rest = {name: other for name, other in others.items() if name != member}
+            member = {"name": member, **_with_members(others[member], rest, score, task)}
+        elif isinstance(member, dict):
+            member = _with_members(member, others, score, task)
+        return {"tune_metric": score.metric} | member if isinstance(member, dict) and member.get("tune") else member
+
+    return entry | {"of": [written_out(member) for member in entry["of"]]}
+
+
+def _has_own_settings(name: str, entry: Any) -> bool:
+    """Whether an entry is the built-in model of its name, with other settings but on the same columns as a stack."""
+    if not isinstance(entry, dict) or entry.get("model") != name:
+        return False
+    return len(entry) > 1 and not entry.keys() & {"without", "only", "input"}
 
 
 def parse_entry(raw: Any, where: str, score: Score) -> ModelEntry:

@@ -23,6 +23,7 @@ class Task(ABC):
     name: ClassVar[str]  # the value of a dataset's `task`
     model_noun: ClassVar[str]  # what its models are called, in messages and in the header of result tables
     default_metric: ClassVar[str]
+    stack_members: ClassVar[tuple[str, ...]]  # the built-in models that a stack blends unless it has `of`
 
     @property
     def models_key(self) -> str:

@@ -25,7 +25,13 @@ class _Names:
     ids: list[str]
 
 
-def save_annex(table: Table, path: Path) -> None:
+@dataclass(frozen=True)
+class _Note:
+    sides: list[_Names]
+    salt: str
+
+
+def save_annex(table: Table, path: Path, salt: str) -> None:
     names, parts = [], []
     for side in table.with_external():
         positions = np.arange(len(side.target)) if side.positions is None else side.positions
@@ -36,12 +42,12 @@ def save_annex(table: Table, path: Path) -> None:
         parts.append(pa.table(columns))
         levels = {name: column.levels for name, column in side.subgroups.items()}
         names.append(_Names(levels, side.sites.levels if side.sites else (), list(side.ids)))
-    write_columns(path, [pa.concat_tables(parts, promote_options="default")], msgspec.json.encode(names))
+    write_columns(path, [pa.concat_tables(parts, promote_options="default")], msgspec.json.encode(_Note(names, salt)))
 
 
 def with_annex(table: Table, path: Path) -> Table:
     """The table with the columns that `save_annex` wrote."""
-    names = msgspec.json.decode(read_note(path), type=list[_Names])
+    names = msgspec.json.decode(read_note(path), type=_Note).sides
     with pq.ParquetFile(path) as file:
         annex, rows = file.read(use_threads=False), len(table.target)
     external = table.external and _joined(table.external, names[1], annex[rows:])

@@ -8,12 +8,13 @@ import numpy as np
 from heldout.core.partition import Partition
 from heldout.project import paths
 from heldout.project.storage.parquet import count_parts, read_parts, write_parts
+from heldout.project.storage.salt import salt
 
 
 def save_splits(partitions: Iterable[Partition], root: Path = Path()) -> None:
     """Write each trial's test rows, and then its unused rows as -1 - row. All other rows train."""
     rows = (np.concatenate([partition.test, -1 - partition.unused]) for partition in partitions)
-    write_parts(root / paths.SPLITS, ({"row": part.astype(np.int32)} for part in rows))
+    write_parts(root / paths.SPLITS, ({"row": part.astype(np.int32)} for part in rows), salt(root).encode())
 
 
 class StoredSplits:

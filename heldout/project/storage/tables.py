@@ -18,6 +18,7 @@ from heldout.project import paths
 from heldout.project.storage.annex import save_annex, with_annex
 from heldout.project.storage.given import save_given, with_given
 from heldout.project.storage.parquet import read_note, read_parts, write_parts
+from heldout.project.storage.salt import salt
 from heldout.tasks import TASKS
 
 _GIVEN = paths.TABLE.with_name("given.arrow")
@@ -50,8 +51,9 @@ def save_prepared(table: Table, card: Card, root: Path = Path()) -> None:
     """Write all that the `prepare` stage makes."""
     save_table(table, root / paths.TABLE)
     save_given(table, root / _GIVEN)
-    save_annex(table, root / paths.ANNEX)
-    write_json(root / paths.CARD, card)
+    table_salt = salt(root)
+    save_annex(table, root / paths.ANNEX, table_salt)
+    write_json(root / paths.CARD, vars(card) | {"salt": table_salt})
 
 
 def load_card(root: Path = Path()) -> Card:
