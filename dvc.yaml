@@ -1,8 +1,11 @@
+vars:  # empty defaults, so that `configure` can explain a change of task
+  - {classifiers: {}, regressors: {}}
+
 # `configure` writes a stamp for each other stage: the params, code and versions that its result depends on.
 stages:
   configure:
     cmd: python -m stages.configure
-    deps: [params.yaml, requirements.txt, stages, heldout]
+    deps: [params.yaml, requirements.txt, src, stages, heldout]
     outs:
       - data/stamps: {cache: false, persist: true}
 
@@ -16,7 +19,11 @@ stages:
   prepare:
     cmd: python -m stages.prepare
     deps: [data/stamps/prepare.json, data/raw/source, data/raw/external]
-    outs: [data/prepared/table.parquet, data/prepared/annex.parquet, data/prepared/card.json]
+    outs:
+      - data/prepared/table.parquet
+      - data/prepared/given.arrow
+      - data/prepared/annex.parquet
+      - data/prepared/card.json
 
   mark_missing:
     cmd: python -m stages.mark_missing
@@ -35,6 +42,7 @@ stages:
       deps:
         - data/stamps/train/${key}.json
         - data/prepared/table.parquet
+        - data/prepared/given.arrow
         - data/prepared/splits.parquet
       outs:
         - data/trained/${key}.parquet

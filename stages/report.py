@@ -5,9 +5,9 @@ from heldout.core.config import Params
 from heldout.project import paths
 from heldout.project.report import write_report
 from heldout.project.results import load_results
-from heldout.project.stamps import stamp_of
 from heldout.project.storage.tables import load_card, load_table
 from heldout.project.storage.trials import load_record
+from heldout.project.tracking.stamps import stamp_of
 from heldout.report.page import Report
 
 

@@ -4,13 +4,12 @@ from heldout.commands.stage import run
 from heldout.core.config import Params
 from heldout.inference.pairing import pairing_of
 from heldout.inference.results import evaluate
-from heldout.project.fingerprint import write_fingerprint
 from heldout.project.metrics_folder import clear_old_metrics
 from heldout.project.results import write_results
 from heldout.project.storage.splits import StoredSplits
 from heldout.project.storage.tables import load_card, load_for_scoring
 from heldout.project.storage.trials import clear_others, load_run
-from heldout.project.watching import lock_watched
+from heldout.project.tracking.fingerprint import write_fingerprint
 from heldout.report.summary import summary
 
 
@@ -21,8 +20,7 @@ def main(params: Params) -> None:
     results = evaluate(table, splits, {name: load_run(name) for name in params.models}, params.score)
     clear_old_metrics(params.models)
     write_results(results)
-    write_fingerprint(params, results.ranking[0], pairing_of(table, splits, results))
-    lock_watched()
+    write_fingerprint(params, splits, results.ranking[0], pairing_of(table, splits, results))
     print(summary(results, load_card().findings))
 
 

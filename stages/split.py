@@ -1,4 +1,4 @@
-"""Draw the test rows of every trial, shared by all classifiers."""
+"""Draw the test rows of every trial, shared by all models."""
 
 from heldout.commands.stage import run
 from heldout.core.config import Params

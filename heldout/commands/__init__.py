@@ -1,15 +1,12 @@
-"""The command line, and how a DVC stage runs.
+"""The command line, and how a DVC stage runs. Both import this file before anything slow."""
 
-Those processes import this first, and spend much of their life on the imports that follow. So it is here that Ctrl-C
-is made quiet, and that the garbage collector is told not to search through all that each import adds.
-"""
-
-import gc
+import os
 import sys
 from typing import Any
 
 
 def _report(kind: type[BaseException], *details: Any) -> None:
+    """Answer Ctrl-C with one word, even in the middle of an import."""
     if issubclass(kind, KeyboardInterrupt):
         print("interrupted", file=sys.stderr)
     else:
@@ -17,4 +14,5 @@ def _report(kind: type[BaseException], *details: Any) -> None:
 
 
 sys.excepthook = _report
-gc.set_threshold(500_000)
+# With one thread, sums run in the same order on any number of cores. numpy reads this when it is imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -8,6 +8,7 @@ from pathlib import Path
 from heldout import __version__
 from heldout.core.errors import HeldoutError, exit_on_error
 from heldout.project import paths
+from heldout.project.tracking.own_code import make_importable
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -81,7 +82,8 @@ def _run(arguments: argparse.Namespace) -> None:
 
     root, here = _study_root(), Path.cwd()
     os.chdir(root)
-    sys.path.insert(0, str(root))  # as in a stage, for classifiers that the study itself defines
+    sys.path.insert(0, str(root))  # as in a stage
+    make_importable()
     if arguments.command == "run":
         from heldout.commands.run import run
 

@@ -1,32 +1,36 @@
-"""The first stage's work: check the params, pin and watch the code that they name, and stamp the other stages."""
+"""The first stage's work: check that dvc.yaml suits the params, pin the packages in use, and stamp the other stages."""
 
 from heldout.core.config import Params
 from heldout.core.errors import HeldoutError
-from heldout.models.catalog import import_paths
-from heldout.project.imports import is_importable
+from heldout.project import paths
+from heldout.project.environment.pins import add_pins, check_pins
 from heldout.project.params import load_params
-from heldout.project.pins import add_pins, check_pins
-from heldout.project.stamps import code_behind, stage_names, stamp_of, write_stamps
-from heldout.project.watching import watch
+from heldout.project.snapshot import WORKSPACE
+from heldout.project.tracking.own_code import packages_in_src
+from heldout.project.tracking.stamps import code_of, stage_names, stamp_of, write_stamps
+from heldout.tasks import TASKS
 
 
-def track_code(params: Params) -> None:
-    """Pin the classifiers' packages, and have DVC watch the user's own modules."""
-    code = code_behind(params.models.values())
-    for name, classifier in params.models.items():
-        if absent := [path for path in import_paths(classifier) if not is_importable(path)]:
+def check_pipeline(params: Params) -> None:
+    """dvc.yaml names the section of models and lists the figures, and both depend on the task."""
+    trained = WORKSPACE.read_yaml(paths.PIPELINE).get("stages", {}).get("train", {}).get("foreach")
+    for task in TASKS.values():
+        if task is not params.task and trained == f"${{{task.models_key}}}":
             raise HeldoutError(
-                f"classifiers.{name}: cannot import {absent[0].partition('.')[0]}. Check the spelling of "
-                f"{absent[0]}, install its package, or put the module in this folder and `git add` it."
+                f"params.yaml lists {params.task.models_key}, but dvc.yaml was written for {task.models_key}. "
+                "Run `heldout upgrade`, which rewrites it, and then run the study again."
             )
-    watch(code.modules)
-    add_pins(sorted(code.packages))
+
+
+def pin_packages(params: Params) -> None:
+    """Add to requirements.txt the packages that the models, the metric and the code in src/ import."""
+    add_pins(code_of(list(params.models), params).packages | packages_in_src())
 
 
 def stamp_stages(params: Params) -> None:
     stamps = {stage: stamp_of(stage, params) for stage in stage_names(params)}
     check_pins({package: version for stamp in stamps.values() for package, version in stamp.versions.items()})
     write_stamps(stamps)
-    # DVC reads params.yaml after the stage ends, and would lock new values against the old stamps.
+    # DVC reads params.yaml after the stage ends, and would record new values against the old stamps.
     if repr(load_params()) != repr(params):
         raise HeldoutError("params.yaml changed after this run began. Run `dvc repro` again.")

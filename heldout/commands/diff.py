@@ -96,9 +96,8 @@ def _why_unpaired(old: Revision, new: Revision) -> str | None:
         return f"{old.name if a is None else new.name} has no results. Run `dvc repro`, and commit what it writes"
     if old.warning or new.warning:
         return f"the results in {old.name if old.warning else new.name} are out of date"
-    for what in ("rows", "labels", "splits"):
-        if getattr(a, what) != getattr(b, what):
-            return f"the two sides have different {what}, so their trials cannot be paired"
+    if a.rows != b.rows or old.pairing_keys.isdisjoint(new.pairing_keys):
+        return "the two sides have different rows, labels or splits, so their trials cannot be paired"
     return None
 
 

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import sys
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,8 +21,7 @@ from heldout.data.columns.missing import mark_missing
 from heldout.data.prepare import prepare
 from heldout.data.readers.names import find_column
 from heldout.data.sources.fetch import fetch, is_file, read_file
-from heldout.models.starters import starter_classifiers
-from heldout.project import paths, scaffold
+from heldout.project import git_setup, paths, scaffold
 from heldout.project.programs import dvc, git
 from heldout.splitting import draw_trials
 from heldout.tasks import TASKS
@@ -76,19 +74,22 @@ def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:
         entry, table, understood = _understand(data, keys, name)
         datasets = {name: entry | {key: copy.as_posix() for key, (_, copy) in copies.items()}}
 
-    params = scaffold.render("params.yaml.jinja", datasets=datasets, classifiers=starter_classifiers(table))
+    task, models = table.task, table.task.learning.default_entries(table)
+    params = scaffold.render(scaffold.template("params.yaml.jinja"), task=task, datasets=datasets, models=models)
     readme = scaffold.render(
-        "readme.md",
+        scaffold.template("readme.md"),
+        task=task,
         name=starter.safe_name(directory.resolve().name, "study"),
         source=f"`{copies['source'][1].as_posix()}`" if copies else "the NHANES diabetes table",
         pull=bool(copies),
         version=__version__,
-        python=sysconfig.get_python_version(),
     )
     texts = {paths.PARAMS: params, Path("README.md"): readme}
     if not copies:
         texts[paths.INPUT / "README.md"] = scaffold.template("input.md")
-    files = scaffold.fixed_files() | scaffold.pinning_files() | {path: text.encode() for path, text in texts.items()}
+    files = (
+        scaffold.fixed_files(task) | scaffold.pinning_files() | {path: text.encode() for path, text in texts.items()}
+    )
     with _undone_on_failure(directory):
         for path, content in files.items():
             write_bytes(directory / path, content)
@@ -100,7 +101,8 @@ def init(directory: Path, data: Path | None, keys: dict[str, Any]) -> None:
         if copies:
             dvc("add", *(copy.as_posix() for _, copy in copies.values()), cwd=directory)
         _commit(directory)
-        scaffold.install_hook(directory)
+        git_setup.install_hook(directory)
+        git_setup.install_merge_driver(directory)
     print(f"{understood}\n\nMade {directory}. Next:\n\n  cd {shlex.quote(str(directory))}\n  dvc repro".lstrip())
 
 

@@ -7,8 +7,8 @@ from heldout.core.errors import HeldoutError
 from heldout.core.files import csv_text
 from heldout.core.rounding import DECIMALS
 from heldout.project import paths
+from heldout.project.dvc_files.lock import is_as_locked
 from heldout.project.params import load_params
-from heldout.project.stamps import is_as_locked
 from heldout.project.storage.splits import StoredSplits
 from heldout.project.storage.tables import load_for_scoring
 from heldout.project.storage.trials import load_run

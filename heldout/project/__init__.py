@@ -1,1 +1,1 @@
-"""Every path and stored format, with its version and migration."""
+"""A study on disk: where its files are, what they hold, and whether they are up to date."""

@@ -8,14 +8,17 @@ LOCK = Path("dvc.lock")
 PINS = Path("requirements.txt")
 WHEELS = Path("wheels")
 STAGES = Path("stages")
+SRC = Path("src")  # the user's own code, and the data files that it reads
+WORKFLOW = Path(".github/workflows/results.yml")
 SCRATCH = Path(".dvc/tmp/heldout")
-UNSWAPPED = SCRATCH / "unswapped"  # from the hook: the commit whose tables a checkout left in place
+UNSWAPPED = SCRATCH / "unswapped"  # the git hook notes here the commit whose tables it could not replace
 STAMPS = Path("data/stamps")
 INPUT = Path("data/input")
 RAW = Path("data/raw/source")
 RAW_EXTERNAL = Path("data/raw/external")
 TABLE = Path("data/prepared/table.parquet")
 CARD = Path("data/prepared/card.json")
+GIVEN = Path("data/prepared/given.arrow")
 ANNEX = Path("data/prepared/annex.parquet")
 MARKED = Path("data/prepared/marked.parquet")
 SPLITS = Path("data/prepared/splits.parquet")
@@ -26,6 +29,7 @@ PLOTS = Path("plots")
 TRIALS = PLOTS / "trials.csv"
 CURVES = PLOTS / "curves"
 FINGERPRINT = PLOTS / "fingerprint.json"
+PLOT_TEMPLATE = PLOTS / "template.json"
 FIGURES = PLOTS / "figures"
 REPORT = PLOTS / "report.html"
 
@@ -35,6 +39,7 @@ TEMPLATES = LIBRARY / "templates"
 
 
 def stamp(stage: str) -> Path:
+    """The record of what a stage, such as `split` or `train@forest`, depends on."""
     return STAMPS / f"{stage.replace('@', '/')}.json"
 
 
@@ -43,9 +48,11 @@ def pointer(table: Path) -> Path:
     return table.with_name(table.name + ".dvc")
 
 
-def scores(classifier: str) -> Path:
-    return TRAINED / f"{classifier}.parquet"
+def scores(model: str) -> Path:
+    """A model's predictions for the test rows of every trial."""
+    return TRAINED / f"{model}.parquet"
 
 
-def learned(classifier: str) -> Path:
-    return TRAINED / f"{classifier}.json"
+def learned(model: str) -> Path:
+    """What else a model's trials showed, such as its tuned settings."""
+    return TRAINED / f"{model}.json"

@@ -2,59 +2,88 @@
 
 import json
 import re
-import shlex
-import sys
+import sysconfig
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from heldout.core.files import write_bytes
+from heldout.core.task import Task
 from heldout.core.yaml_text import parse_yaml
 from heldout.project import paths
-from heldout.project.library import build_wheel
-from heldout.project.pins import pins_text
-from heldout.project.programs import git
+from heldout.project.environment.library import build_wheel
+from heldout.project.environment.pins import pins_text
 
 PIPELINE_TEMPLATE = "pipeline.yaml"
-# Templates go by other names, so that git and DVC do not act on them here.
+# Templates go by other names, so that git and DVC do not act on them inside the library.
 LINE_FILES = {".gitignore": "git.ignore", ".gitattributes": "git.attributes", ".dvcignore": "dvc.ignore"}
-_OTHER_FILES = {".dvc/config": "dvc.config", "dvc.yaml": PIPELINE_TEMPLATE, "plots/template.json": "plot_template.json"}
 
 
 def template(name: str) -> str:
     return (paths.TEMPLATES / name).read_text(encoding="utf-8")
 
 
-def render(name: str, /, **values: Any) -> str:
-    environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+def render(text: str, /, **values: Any) -> str:
+    """Fill in a template's text. It may include a file by its path within the library."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(paths.LIBRARY),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
     environment.filters["yaml"] = _as_yaml
-    return environment.from_string(template(name)).render(values)
+    return environment.from_string(text).render(values, python=sysconfig.get_python_version())
 
 
-def fixed_files() -> dict[Path, bytes]:
-    """What is the same in every study."""
-    return stage_files() | {Path(path): template(name).encode() for path, name in (LINE_FILES | _OTHER_FILES).items()}
+def render_pipeline(text: str, task: Task) -> str:
+    """dvc.yaml from its template. The section of models, the curves and the pictures are the task's."""
+    curves = {
+        "roc": ("ROC curve", "false_positive_rate", "true_positive_rate"),
+        "precision_recall": ("Precision and recall", "recall", "precision"),
+        "calibration": ("Calibration", "predicted_probability", "observed_rate"),
+        "decision": ("Decision curve", "threshold", "net_benefit"),
+    }
+    tables = ["leaderboard", "comparisons", "thresholds", "importance", "subgroups", "external"]
+    return render(text, task=task, tables=tables, curves=curves, pictures=["leaderboard", "trials", *curves])
+
+
+def plot_template(task: Task) -> bytes:
+    """The chart that `dvc plots` draws for each curve."""
+    return render(template("plot_template.json"), task=task).encode()
+
+
+def fixed_files(task: Task) -> dict[Path, bytes]:
+    """What is the same in every study of a task."""
+    return (
+        stage_files()
+        | starting_files()
+        | {Path(path): template(name).encode() for path, name in LINE_FILES.items()}
+        | {
+            Path(".dvc/config"): template("dvc.config").encode(),
+            paths.PIPELINE: render_pipeline(template(PIPELINE_TEMPLATE), task).encode(),
+            paths.PLOT_TEMPLATE: plot_template(task),
+        }
+    )
 
 
 def stage_files() -> dict[Path, bytes]:
+    """The scripts under stages/."""
     stages = sorted((paths.TEMPLATES / paths.STAGES).glob("*.py"))
     return {paths.STAGES / file.name: template(f"{paths.STAGES}/{file.name}").encode() for file in stages}
+
+
+def starting_files() -> dict[Path, bytes]:
+    """Files that are the user's to change. DVC needs src/ to exist, and git keeps no empty folder."""
+    return {
+        paths.SRC / "README.md": template("src.md").encode(),
+        paths.WORKFLOW: render(template("workflow.yml")).encode(),
+    }
 
 
 def pinning_files(earlier_pins: str = "") -> dict[Path, bytes]:
     """All that a colleague needs to install this very environment."""
     name, wheel = build_wheel()
     return {paths.WHEELS / name: wheel, paths.PINS: pins_text(name, earlier_pins).encode()}
-
-
-def install_hook(root: Path) -> None:
-    """Have `git checkout` bring the table along, unless the user has such a hook, or a shared folder of hooks."""
-    hook = root / ".git/hooks/post-checkout"
-    if (root / ".git").is_dir() and not hook.exists() and not git("config", "core.hooksPath", cwd=root, may_fail=True):
-        python = shlex.quote(Path(sys.executable).as_posix())
-        write_bytes(hook, render("post-checkout.sh", python=python, note=paths.UNSWAPPED.as_posix()).encode())
-        hook.chmod(0o755)
 
 
 def _as_yaml(value: Any) -> str:

@@ -1,22 +1,16 @@
 """Check params against the models and metrics that they name, before any work starts."""
 
 from heldout.core.config import Params
-from heldout.core.errors import HeldoutError, suggest
-from heldout.inference.metrics import METRICS
-from heldout.models.catalog import check_classifier
+from heldout.models.catalog import check_entry, with_members
 
 
 def validate(params: Params) -> None:
-    """Apart from `heldout.core.config`, because it loads the models' code, which most stages do not need."""
-    _check_metric(params.score.metric, "score.metric")
-    for name, classifier in params.models.items():
-        if classifier.tune_metric is not None:
-            _check_metric(classifier.tune_metric, f"classifiers.{name}.tune_metric")
-        check_classifier(classifier, f"classifiers.{name}")
-
-
-def _check_metric(name: str, where: str) -> None:
-    if name not in METRICS:
-        raise HeldoutError(
-            f"{where} is {name[:40]!r}, which is no metric that heldout judges on. {suggest(name, METRICS)}"
-        )
+    """This is apart from `heldout.core.config`, because it loads the models' code, which most stages do not need."""
+    scoring = params.task.scoring
+    scoring.metric(params.score)
+    for name, entry in params.models.items():
+        where = params.entry_key(name)
+        check_entry(entry, params.task, where)
+        for member in with_members(entry):
+            if member.tune_metric is not None:
+                scoring.metric(params.score, member.tune_metric, where=f"{where}.tune_metric")

@@ -1,8 +1,11 @@
+vars:  # empty defaults, so that `configure` can explain a change of task
+  - {classifiers: {}, regressors: {}}
+
 # `configure` writes a stamp for each other stage: the params, code and versions that its result depends on.
 stages:
   configure:
     cmd: python -m stages.configure
-    deps: [params.yaml, requirements.txt, stages]
+    deps: [params.yaml, requirements.txt, src, stages]
     outs:
       - data/stamps: {cache: false, persist: true}
 
@@ -16,7 +19,11 @@ stages:
   prepare:
     cmd: python -m stages.prepare
     deps: [data/stamps/prepare.json, data/raw/source, data/raw/external]
-    outs: [data/prepared/table.parquet, data/prepared/annex.parquet, data/prepared/card.json]
+    outs:
+      - data/prepared/table.parquet
+      - data/prepared/given.arrow
+      - data/prepared/annex.parquet
+      - data/prepared/card.json
 
   mark_missing:
     cmd: python -m stages.mark_missing
@@ -29,12 +36,13 @@ stages:
     outs: [data/prepared/splits.parquet]
 
   train:
-    foreach: ${classifiers}
+    foreach: {{ "${" ~ task.models_key ~ "}" }}
     do:
       cmd: python -m stages.train ${key}
       deps:
         - data/stamps/train/${key}.json
         - data/prepared/table.parquet
+        - data/prepared/given.arrow
         - data/prepared/splits.parquet
       outs:
         - data/trained/${key}.parquet
@@ -56,12 +64,9 @@ stages:
       - plots/curves: {cache: false, persist: true}
       - plots/trials.csv: {cache: false, persist: true}
       - plots/fingerprint.json: {cache: false}
-      - plots/leaderboard.csv: {cache: false}
-      - plots/comparisons.csv: {cache: false}
-      - plots/thresholds.csv: {cache: false}
-      - plots/importance.csv: {cache: false}
-      - plots/subgroups.csv: {cache: false}
-      - plots/external.csv: {cache: false}
+{% for name in tables if name != "trials" %}
+      - plots/{{ name }}.csv: {cache: false}
+{% endfor %}
 
   report:
     cmd: python -m stages.report
@@ -69,31 +74,17 @@ stages:
     outs:
       - plots/report.html
       - plots/figures: {cache: false, persist: true}
-      - plots/leaderboard.png: {cache: false}
-      - plots/trials.png: {cache: false}
-      - plots/roc.png: {cache: false}
-      - plots/precision_recall.png: {cache: false}
-      - plots/calibration.png: {cache: false}
-      - plots/decision.png: {cache: false}
+{% for name in pictures %}
+      - plots/{{ name }}.png: {cache: false}
+{% endfor %}
+{% if curves %}
 
 plots:
-  - plots/curves/roc.csv:
+{% endif %}
+{% for name, (title, x, y) in curves.items() %}
+  - plots/curves/{{ name }}.csv:
       template: plots/template.json
-      title: ROC curve
-      x: false_positive_rate
-      y: true_positive_rate
-  - plots/curves/precision_recall.csv:
-      template: plots/template.json
-      title: Precision and recall
-      x: recall
-      y: precision
-  - plots/curves/calibration.csv:
-      template: plots/template.json
-      title: Calibration
-      x: predicted_probability
-      y: observed_rate
-  - plots/curves/decision.csv:
-      template: plots/template.json
-      title: Decision curve
-      x: threshold
-      y: net_benefit
+      title: {{ title }}
+      x: {{ x }}
+      y: {{ y }}
+{% endfor %}

@@ -5,7 +5,7 @@ note={{ note }}
 git diff --quiet "$1" "$2" -- 'data/input/*.dvc' 2>/dev/null && exit 0
 if [ -f "$note" ]; then
   git diff --quiet "$(cat "$note")" "$2" -- 'data/input/*.dvc' && rm "$note"
-elif ! DVC_NO_ANALYTICS=1 {{ python }} -m dvc checkout --quiet --recursive data/input </dev/null; then
+elif ! DVC_NO_ANALYTICS=1 {{ program }} -m dvc checkout --quiet --recursive data/input </dev/null; then
   mkdir -p "$(dirname "$note")" && echo "$1" >"$note"
 fi
 [ ! -f "$note" ] || echo "heldout: data/input/ is not this commit's. Go back, or run dvc checkout or dvc pull." >&2

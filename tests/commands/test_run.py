@@ -3,8 +3,9 @@
 import fcntl
 import os
 
-import heldout as library
 from heldout.project.mending import keep_lock, mend
+
+import heldout as library
 from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import run
 

@@ -4,7 +4,7 @@ from heldout.commands.stage import run
 from heldout.core.config import Params
 from heldout.core.files import write_bytes
 from heldout.project import paths
-from heldout.project.inputs import fetch_input
+from heldout.project.tracking.sources import fetch_input
 
 
 def main(params: Params) -> None:

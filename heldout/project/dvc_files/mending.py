@@ -1,4 +1,4 @@
-"""Mend the two files that DVC rewrites in place, and that a kill can so leave cut short."""
+"""Repair dvc.lock and .dvc/tmp/rwlock. DVC rewrites both in place, so a killed run can leave them cut short."""
 
 import json
 from pathlib import Path
@@ -20,12 +20,12 @@ def keep_lock() -> None:
 
 
 def mend() -> list[str]:
-    """Return the files that needed it."""
-    if not (_lock_is_torn() or _rwlock_is_torn()):
+    """Repair whichever of the two files is damaged, and return their names."""
+    if not (_lock_is_damaged() or _rwlock_is_damaged()):
         return []
     from dvc.lock import Lock, LockError
 
-    # A live DVC holds this while it writes either file, so what is still torn under it is a dead run's.
+    # DVC holds this lock while it writes either file, so one that is still incomplete was left by a dead run.
     _RWLOCK.parent.mkdir(exist_ok=True)
     try:
         with Lock(str(_RWLOCK.with_name("lock"))):
@@ -36,10 +36,10 @@ def mend() -> list[str]:
 
 def _mend_both() -> list[str]:
     mended = []
-    if _rwlock_is_torn():
+    if _rwlock_is_damaged():
         _RWLOCK.unlink()
         mended.append(_RWLOCK.as_posix())
-    if _lock_is_torn():
+    if _lock_is_damaged():
         if whole := next(filter(_recorded_stages, (read_if_there(_WHOLE_LOCK), _committed_lock())), None):
             write_bytes(paths.LOCK, whole)
         else:
@@ -48,7 +48,7 @@ def _mend_both() -> list[str]:
     return mended
 
 
-def _rwlock_is_torn() -> bool:
+def _rwlock_is_damaged() -> bool:
     try:
         json.loads(_RWLOCK.read_bytes())
     except FileNotFoundError:
@@ -58,7 +58,7 @@ def _rwlock_is_torn() -> bool:
     return False
 
 
-def _lock_is_torn() -> bool:
+def _lock_is_damaged() -> bool:
     if not paths.LOCK.exists():
         return False
     content = paths.LOCK.read_bytes()

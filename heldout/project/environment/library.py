@@ -4,9 +4,9 @@ import base64
 import functools
 import hashlib
 import io
-import os
+import zipfile
 from collections.abc import Iterable
-from pathlib import Path
+from importlib import metadata
 
 from heldout import __version__
 from heldout.core.errors import HeldoutError
@@ -16,15 +16,11 @@ from heldout.project import paths
 @functools.cache
 def _files() -> dict[str, bytes]:
     """The library's files by their paths within it, with the line ends that they have in git."""
-    files = {}
-    for folder, folders, names in os.walk(paths.LIBRARY):
-        folders[:] = set(folders) - {"__pycache__"}
-        within = Path(folder).relative_to(paths.LIBRARY).parts
-        for name in names:
-            if not name.startswith("."):
-                # Every stage does this, and pathlib would double its time.
-                with open(f"{folder}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-                    files["/".join([*within, name])] = file.read().replace(b"\r\n", b"\n")
+    files = {
+        file.relative_to(paths.LIBRARY).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
+        for file in paths.LIBRARY.rglob("*.*")
+        if file.parent.name != "__pycache__" and not file.name.startswith(".") and file.is_file()
+    }
     return dict(sorted(files.items()))
 
 
@@ -44,9 +40,6 @@ def exact_version() -> str:
 
 def build_wheel() -> tuple[str, bytes]:
     """The name and bytes of a wheel of this very code, the same however it was installed."""
-    import zipfile
-    from importlib import metadata
-
     try:
         about = metadata.metadata("heldout")
     except metadata.PackageNotFoundError:

@@ -1,0 +1,1 @@
+"""The installed packages, and the files with which a colleague installs the same ones."""

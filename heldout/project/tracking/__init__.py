@@ -1,0 +1,1 @@
+"""What each result was made from, so that a stale one is never taken for current."""
