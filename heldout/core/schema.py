@@ -20,6 +20,17 @@ class Feature:
     date_order: str = ""  # ymd, dmy or mdy for dates, which become days since 1970
     is_text: bool = False
 
+    # Where the study's table was a DataFrame, a user's estimator gets the column in the form that it had there.
+    dtype: str = ""  # as pandas names it; empty where the table was a file
+    frame_name: str = ""  # the DataFrame's own name for it, where `name` is a tidied one
+    categories: tuple[bool | int | float | str, ...] = ()  # the DataFrame's own values, of a feature with `levels`
+    ordered: bool = False  # whether those categories were declared as ordered
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it is a quantity, rather than categories, dates or text."""
+        return not (self.levels or self.date_order or self.is_text)
+
 
 @stored_as("schema")
 @dataclass(frozen=True)
@@ -34,6 +45,7 @@ class Schema:
     missing_markers: tuple[str, ...]
     decimal_mark: str | None
     label_unit: str = ""  # that a numeric label was written with, such as $
+    label_is_text: bool = False  # whether a DataFrame held the classes as text, even if they look like numbers
 
     @property
     def categorical(self) -> np.ndarray:

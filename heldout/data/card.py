@@ -3,6 +3,17 @@
 from dataclasses import dataclass, field
 
 from heldout.core.errors import listing
+from heldout.core.privacy import count_text
+
+
+@dataclass
+class Remarks:
+    """The sentences for a Card, as they gather while a table is read. The Card says what each list is for."""
+
+    notes: list[str] = field(default_factory=list)
+    private_notes: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -16,36 +27,41 @@ class Shift:
 
 @dataclass(frozen=True)
 class Card:
-    """What was understood of the source."""
+    """What was understood of the source. All but `private_notes` keeps to the privacy rule, and may be shared."""
 
     source: str
-    about: str
+    about: str  # of a built-in table
     label: str
-    class_counts: dict[str, int]
+    label_summary: str  # such as "no (120) and yes (80); the positive class is yes"
+    rows: int
     features: int
     notes: list[str]  # choices made in reading
-    findings: list[str]  # what could have flattered a score
-    participants: list[list[str]] = field(default_factory=list)  # the rows by outcome, as text, header first
-    external_counts: dict[str, int] = field(default_factory=dict)  # by class
+    private_notes: list[str]  # notes that give a line, a cell or a small count, for the terminal only
+    findings: list[str]  # what could have flattered a score, and what was done about it
+    caveats: list[str]  # what changes the meaning of a score, for the verdict and the methods paragraph
+    participants: list[list[str]]  # the rows by outcome, as text, header first
+    external_rows: int = 0
+    external_label_summary: str = ""
     shifts: list[Shift] = field(default_factory=list)  # the features that shifted, largest first
+    class_counts: dict[str, int] = field(default_factory=dict)
+    external_counts: dict[str, int] = field(default_factory=dict)
 
     @property
     def prevalence(self) -> float:
-        """The event's share of the rows; with more classes, each one's on average."""
         counts = list(self.class_counts.values())
         return counts[1] / sum(counts) if len(counts) == 2 else 1 / len(counts)
 
-    def describe(self) -> list[str]:
-        """The card as sentences."""
-        counts = ", ".join(f"{name} ({count:,})" for name, count in self.class_counts.items())
-        event = f" The positive class is {[*self.class_counts][1]}." if len(self.class_counts) == 2 else ""
-        external = f"The external table has {sum(self.external_counts.values()):,} rows."
-        if self.shifts:
-            external += f" Shifted: {listing((f'{shift.feature} ({shift.change})' for shift in self.shifts), 5)}."
-        return [
-            f"{self.source}: {sum(self.class_counts.values()):,} rows, {self.features:,} features.",
-            f"Label {self.label}: {counts}.{event}",
+    def describe(self, *, private: bool = False) -> list[str]:
+        """The card as sentences. With `private` they include the private notes, and are for the terminal only."""
+        sentences = [
+            f"{self.source}: {self.rows:,} rows, {self.features:,} features.",
+            f"Label {self.label}: {self.label_summary}.",
             *self.notes,
-            *([external] if self.external_counts else []),
-            *self.findings,
+            *(self.private_notes if private else []),
         ]
+        if self.external_rows:
+            sentences.append(f"The external table has {count_text(self.external_rows)} rows.")
+        if self.shifts:
+            shifted = listing((f"{shift.feature} ({shift.change})" for shift in self.shifts), 5)
+            sentences.append(f"Features that differ in the external table: {shifted}.")
+        return list(dict.fromkeys([*sentences, *self.findings, *self.caveats]))

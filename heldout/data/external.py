@@ -1,35 +1,27 @@
-"""The external table: read by the study's schema, and checked for rows in both."""
+"""The external table: read as the study's was, and refused if it shares rows or subjects with it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from heldout.core.config import Dataset
 from heldout.core.errors import HeldoutError, listing
-from heldout.core.privacy import FEWEST_ROWS
+from heldout.core.privacy import count_text
+from heldout.core.schema import Schema
 from heldout.core.table import Table
-from heldout.data.columns.labels import match_classes
+from heldout.data.card import Remarks
 from heldout.data.columns.levels import level_key, read_levels
+from heldout.data.columns.matching import find_places
 from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.ranges import find_broken_columns, measure_ranges
 from heldout.data.columns.roles import Roles
-from heldout.data.columns.rows import labelled_rows, read_groups, read_ids
-from heldout.data.leaks.copies import find_copies, row_hashes
+from heldout.data.labelling import Label
+from heldout.data.leaks.copies import rows_in_both
 from heldout.data.leaks.links import numbered
-from heldout.data.new_rows import find_places, id_columns, read_new_file, read_new_rows, reader_for
+from heldout.data.new_rows import id_columns, read_new_file, read_new_rows, reader_for
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.names import title
-
-
-@dataclass(frozen=True)
-class External:
-    """The external rows, with their source and what there is to say of them."""
-
-    table: Table
-    reader: NumberReader
-    notes: list[str]
-    findings: list[str]
+from heldout.data.rows import read_groups, read_ids, read_supplied, usable_rows
 
 
 def read_external(
@@ -37,83 +29,91 @@ def read_external(
     study: Table,
     study_reader: NumberReader,
     roles: Roles,
+    label: Label,
+    subject: int | None,
     dataset: Dataset,
     where: str,
-    known_labels: list[str],
-    subject: int | None,
-) -> External:
-    """`subject` is the column in which subjects were found, where the dataset has no `group`."""
-    schema = study.schema
+    remarks: Remarks,
+) -> tuple[Table, NumberReader]:
+    """The external rows, and their cells. `subject` is the column in which the leak checks found subjects, if any."""
+    schema, task = study.schema, study.task
     cells = read_new_file(source, dataset.external or "the external table", schema, dataset)
-    if not (label := list(find_places(cells, schema, [roles.label], strict=True).values())):
-        raise HeldoutError(f"{cells.source} has no column {title(schema.columns, roles.label)!r}, the label. Add it.")
-    positions, levels, notes = labelled_rows(cells, label[0], schema.missing_markers)
-    cells = cells.take(positions)
-    labels = match_classes(levels, known_labels, schema.classes, [*map(str, dataset.positive)])
-    if (labels < 0).any():
-        raise HeldoutError(
-            f"{cells.point_at(label[0], labels < 0)} is none of the study's labels, {listing(known_labels, 5)}. "
-            "Write the labels alike in both tables."
-        )
-    if len(np.unique(labels)) < 2:
-        raise HeldoutError(f"{cells.source} has fewer than two classes, so no model can be scored on it. Add rows.")
+    remarks.notes += [f"External table: {note}" for note in cells.notes]
+    remarks.private_notes += [f"External table: {note}" for note in getattr(cells, "private_notes", ())]
 
-    reader, groups = reader_for(cells, schema), None
-    column = subject if roles.group is None else roles.group
-    for ours, theirs in find_places(cells, schema, [] if column is None else [column]).items():
-        fix = " Or set `independent: true`." if roles.group is None else ""
-        _refuse_shared_groups((study_reader, ours), (reader, theirs), fix)
-        codes = read_levels(cells.columns[theirs], reader.markers).codes
-        groups = numbered(codes, codes >= 0) if roles.group is None else read_groups(reader, theirs, f"{where}.group")
-    if roles.group is not None and groups is None:
-        notes.append(f"It has no column {title(schema.columns, roles.group)}, so its rows count as independent.")
-
-    values, ids = read_new_rows(cells, schema), read_ids(cells, id_columns(cells, schema))
-    grouped_by = "" if groups is None else study.grouped_by
-    table = Table(study.task, schema, values, labels, groups, grouped_by=grouped_by, positions=positions, ids=ids)
-    _refuse_shared_rows(study, table, cells)
-    findings = find_broken_columns(values, schema, measure_ranges(study.values))
-    return External(
-        table,
-        reader,
-        [f"External table: {note}" for note in cells.notes + notes],
-        [f"In the external table, {finding}" for finding in findings],
+    label_column = _required_place(cells, schema, roles.label, "the label")
+    weight_column = _place(cells, schema, roles.weight)
+    if roles.weight is not None and weight_column is None:
+        name = title(schema.columns, roles.weight)
+        remarks.caveats.append(f"The external table has no column {name}, so its rows all have the same weight.")
+    rows = usable_rows(
+        reader_for(cells, schema), label_column, weight_column, task.labelling, where, remarks, "external row"
     )
+    reader, cells = rows.reader, rows.reader.cells
+    target = task.labelling.read_external(reader, label_column, label, dataset)
 
+    groups = _read_groups(reader, study_reader, schema, roles, subject, where)
+    if roles.group is not None and groups is None:
+        name = title(schema.columns, roles.group)
+        remarks.notes.append(f"The external table has no column {name}, so its rows count as independent.")
+    supplied = {}
+    for name, column in roles.supplied.items():
+        place = _required_place(cells, schema, column, f"the predictions of {name}")
+        supplied[name] = read_supplied(reader, place, name, task, label, like=study.supplied[name])
 
-def _refuse_shared_rows(table: Table, external: Table, cells: Cells) -> None:
-    """Rows with few possible values coincide by nature, and are let through."""
-    ours, theirs = row_hashes(table.values), row_hashes(external.values)
-    if not (shared := np.isin(theirs, ours)).any():
-        return
-    if not (shared.all() and _is_excerpt(theirs, ours)):
-        values, labels = np.vstack([table.values, external.values]), np.append(table.target, external.target)
-        copied = np.zeros_like(shared)
-        for copies in find_copies(values, labels, table.schema.categorical):
-            if copies.exact and copies.oversampled is None:
-                copied |= np.isin(copies.groups[len(ours) :], copies.groups[: len(ours)])
-        shared = copied
-    if shared.any():
+    inputs = read_new_rows(cells, schema)
+    table = Table(
+        task,
+        schema,
+        inputs.values,
+        target,
+        groups=groups,
+        weights=rows.weights,
+        given=inputs.given,
+        supplied=supplied,
+        grouped_by="" if groups is None else study.grouped_by,
+        positions=rows.positions,
+        ids=read_ids(cells, id_columns(cells, schema)),
+    )
+    if schema.features and (shared := rows_in_both(study, table)).any():
         raise HeldoutError(
             f"{cells.source} shares {shared.sum():,} of its rows with the study's table, first on "
             f"{cells.locate(int(shared.argmax()))}. A model would be tested on rows that it was trained on. "
             "Remove them from one of the two."
         )
+    broken = find_broken_columns(table.values, schema, measure_ranges(study.values), count_text)
+    sentences = [f"In the external table, {sentence}" for sentence in broken]
+    remarks.findings += sentences
+    remarks.caveats += sentences
+    return table, reader
 
 
-def _is_excerpt(theirs: np.ndarray, ours: np.ndarray) -> bool:
-    """Whether the external rows are a stretch of the study's, in the same order, which no chance explains."""
-    return int(np.count_nonzero(np.diff(theirs))) >= 3 * FEWEST_ROWS and theirs.tobytes() in ours.tobytes()
+def _place(cells: Cells, schema: Schema, column: int | None) -> int | None:
+    """Where the external table has a column of the study's."""
+    return None if column is None else find_places(cells, schema, [column], strict=True).get(column)
 
 
-def _refuse_shared_groups(ours: tuple[NumberReader, int], theirs: tuple[NumberReader, int], fix: str) -> None:
-    """Each argument is a source, and its column of subjects."""
-    own, other = (read_levels(reader.cells.columns[j], reader.markers) for reader, j in (ours, theirs))
-    known = set(map(level_key, own.names))
-    if shared := [name for name in other.names if level_key(name) in known]:
-        cells = theirs[0].cells
+def _required_place(cells: Cells, schema: Schema, column: int, role: str) -> int:
+    if (place := _place(cells, schema, column)) is None:
+        raise HeldoutError(f"{cells.source} has no column {title(schema.columns, column)!r}, {role}. Add it.")
+    return place
+
+
+def _read_groups(
+    reader: NumberReader, study_reader: NumberReader, schema: Schema, roles: Roles, subject: int | None, where: str
+) -> np.ndarray | None:
+    """The external rows' groups, by the dataset's `group` or else by the subjects found. None may be the study's."""
+    cells, column = reader.cells, subject if roles.group is None else roles.group
+    if column is None or (place := _place(cells, schema, column)) is None:
+        return None
+    known = set(map(level_key, read_levels(study_reader.cells.columns[column], study_reader.markers).names))
+    levels = read_levels(cells.columns[place], reader.markers)
+    if shared := [name for name in levels.names if level_key(name) in known]:
         raise HeldoutError(
-            f"{cells.source} shares {len(shared):,} groups of {cells.title(theirs[1])} with the study's table: "
+            f"{cells.source} shares {len(shared):,} groups of {cells.title(place)} with the study's table: "
             f"{listing((repr(name[:40]) for name in shared), 3)}. Remove them from one of the two, or rename them if "
-            f"they only have the same names.{fix}"
+            f"they only have the same names.{' Or set `independent: true`.' if roles.group is None else ''}"
         )
+    if roles.group is None:
+        return numbered(levels.codes, levels.codes >= 0)
+    return read_groups(reader, place, f"{where}.group")

@@ -1,60 +1,67 @@
-"""A paper's first table: the rows by outcome, in figures that each rest on enough rows to share."""
+"""The table of participants, which is a paper's "Table 1": each feature by outcome, within the privacy rule."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from heldout.core.privacy import FEWEST_ROWS, roughly
+from heldout.core.privacy import FEWEST_ROWS, count_text, hidden_counts, roughly
 from heldout.core.schema import Feature
 from heldout.core.table import Table
 from heldout.data.columns.dates import date_text
-from heldout.data.columns.subgroups import MISSING, OTHER
+from heldout.data.columns.levels import MISSING, OTHER
 
 SUPPRESSED = "\u2013"
+# What fits on a page or two.
 _MOST_FEATURES = 40
-_MOST_CLASSES = 8
 _MOST_LEVELS = 8
 
 
 def describe_participants(table: Table) -> list[list[str]]:
-    """Rows of text, header first: a column for each class, in the external table too, as far as there is room."""
-    parts = _by_class(table, "", _MOST_CLASSES)
-    if table.external:
-        parts += _by_class(table.external, "External ", _MOST_CLASSES - len(parts))
-    lines = [["", *(name for name, _, _ in parts)], ["Rows", *(f"{len(rows):,}" for _, _, rows in parts)]]
+    """Rows of text, header first. The task divides the rows into columns, and those of the external table too."""
+    labelling = table.task.labelling
+    headings, groups = [], []
+    for prefix, side in zip(("", "External "), table.with_external(), strict=False):
+        for heading, rows in labelling.outcome_groups(side).items():
+            headings.append(prefix + heading)
+            groups.append((side, rows))
+
+    lines = [["", *headings], ["Rows", *(count_text(len(rows)) for _, rows in groups)]]
+    if len(groups) == len(table.with_external()):  # the columns do not show the label, so it gets lines of its own
+        lines += _describe(labelling.as_feature(table.schema), [side.target.astype(float) for side, _ in groups])
     for j, feature in enumerate(table.schema.features[:_MOST_FEATURES]):
-        lines += _describe(feature, [own.values[:, j][rows] for _, own, rows in parts])
+        lines += _describe(feature, [side.values[:, j][rows] for side, rows in groups])
     features = {feature.name for feature in table.schema.features}
     for name, subgroups in table.subgroups.items():
         if name not in features:
-            columns = [own.subgroups[name].codes[rows] if name in own.subgroups else rows[:0] for _, own, rows in parts]
-            lines += _levels(name, subgroups.levels, columns)
+            codes = [side.subgroups[name].codes[rows] if name in side.subgroups else rows[:0] for side, rows in groups]
+            lines += _levels(name, subgroups.levels, codes)
     return lines
 
 
-def _by_class(table: Table, prefix: str, most: int) -> list[tuple[str, Table, np.ndarray]]:
-    classes = table.schema.classes
-    if len(classes) > most:
-        return [(f"{prefix}All", table, np.arange(len(table.target)))]
-    return [(prefix + name, table, np.flatnonzero(table.target == label)) for label, name in enumerate(classes)]
-
-
 def _describe(feature: Feature, columns: list[np.ndarray]) -> Iterator[list[str]]:
-    names = list(feature.levels)
-    if not names and len(np.unique(np.concatenate([column[:1000] for column in columns]))) <= 3:
-        distinct = np.unique(np.concatenate(columns))
-        if len(distinct := distinct[~np.isnan(distinct)]) <= 2 and not feature.date_order:
-            names = [roughly(value, 6) for value in distinct]
-            columns = [np.where(np.isnan(column), np.nan, distinct.searchsorted(column)) for column in columns]
-    if names:
-        codes = [np.nan_to_num(column, nan=len(names)).astype(np.intp) for column in columns]
-        yield from _levels(feature.name, [*names, MISSING], codes)
+    """A feature's lines. `columns` has its values in each column of the table. Of text, only the gaps are counted."""
+    levels = list(feature.levels)
+    if feature.is_number and (flags := _two_values_at_most(np.concatenate(columns))) is not None:
+        levels = [roughly(value, 6) for value in flags]
+        columns = [np.where(np.isnan(column), np.nan, flags.searchsorted(column)) for column in columns]
+    if levels:
+        codes = [np.nan_to_num(column, nan=len(levels)).astype(np.intp) for column in columns]
+        yield from _levels(feature.name, [*levels, MISSING], codes)
         return
-    unit = f" ({feature.unit})" if feature.unit else ""
-    yield [f"{feature.name}{unit}, median (quartiles)", *(_quartiles(column, feature) for column in columns)]
-    if any(np.isnan(column).any() for column in columns):
-        counts = [np.bincount(np.isnan(column), minlength=2) for column in columns]
-        yield [f"{feature.name}: {MISSING}", *(_shares(own)[1] for own in counts)]
+
+    if not feature.is_text:
+        unit = f" ({feature.unit})" if feature.unit else ""
+        yield [f"{feature.name}{unit}, median (quartiles)", *(_quartiles(column, feature) for column in columns)]
+    counts = np.array([np.bincount(np.isnan(column), minlength=2) for column in columns]).T
+    if counts[1].any():
+        yield [f"{feature.name}: {MISSING}", *_counts_with_shares(counts)[1]]
+
+
+def _two_values_at_most(numbers: np.ndarray) -> np.ndarray | None:
+    """The one or two values of a column such as 0 and 1, which is better described by counts than by quartiles."""
+    filled = numbers[~np.isnan(numbers)]
+    ends = np.unique([filled.min(), filled.max()]) if len(filled) else filled
+    return ends if np.isin(filled, ends).all() else None
 
 
 def _quartiles(column: np.ndarray, feature: Feature) -> str:
@@ -67,30 +74,28 @@ def _quartiles(column: np.ndarray, feature: Feature) -> str:
 
 
 def _figure(value: float) -> str:
-    is_year = 1900 <= value <= 2100
-    return f"{value:.0f}" if is_year else roughly(value)
+    may_be_year = 1900 <= value <= 2100
+    return f"{value:.0f}" if may_be_year else roughly(value)
 
 
 def _levels(name: str, levels: Sequence[str], columns: list[np.ndarray]) -> Iterator[list[str]]:
-    """The commonest levels, then the rest together, then the gaps."""
-    counts = np.array([np.bincount(codes, minlength=len(levels)) for codes in columns]).T
+    """A line for each of the commonest levels, then one for the rest together, and one for the gaps."""
+    counts = np.array([np.bincount(codes, minlength=len(levels)) for codes in columns]).T  # (levels, columns)
     totals = np.where([level in (OTHER, MISSING) for level in levels], 0, counts.sum(axis=1))
-    shown = [code for code in np.sort(np.argsort(-totals, kind="stable")[:_MOST_LEVELS]) if totals[code] >= FEWEST_ROWS]
+    commonest = np.sort(np.argsort(-totals, kind="stable")[:_MOST_LEVELS])
+    named = commonest[totals[commonest] >= FEWEST_ROWS]
     missing = counts[[level == MISSING for level in levels]].sum(axis=0)
-    rows = {levels[code]: counts[code] for code in shown}
-    rows |= {OTHER: counts.sum(axis=0) - counts[shown].sum(axis=0) - missing, MISSING: missing}
-    rows = {level: own for level, own in rows.items() if own.any()}
-    cells = [_shares(own) for own in np.array(list(rows.values())).T]
-    for level, *own in zip(rows, *cells, strict=True):
-        yield [f"{name}: {level}", *own]
+    lines = {levels[code]: counts[code] for code in named}
+    lines |= {OTHER: counts.sum(axis=0) - counts[named].sum(axis=0) - missing, MISSING: missing}
+    lines = {level: line for level, line in lines.items() if line.any()}
+    for level, cells in zip(lines, _counts_with_shares(np.array(list(lines.values()))), strict=True):
+        yield [f"{name}: {level}", *cells]
 
 
-def _shares(counts: np.ndarray) -> list[str]:
-    """Counts that add up to a known total, so that what is hidden must add up to enough rows as well."""
-    hidden = counts < FEWEST_ROWS
-    if hidden.any() and counts[hidden].sum() < FEWEST_ROWS and counts[hidden].any() and not hidden.all():
-        hidden[np.where(hidden, np.inf, counts).argmin()] = True
+def _counts_with_shares(counts: np.ndarray) -> list[list[str]]:
+    """Cells such as "96 (45%)", in which each column adds up to 100%."""
+    shares = counts / counts.sum(axis=0).clip(min=1)
     return [
-        SUPPRESSED if hide else f"{count:,} ({count / counts.sum():.0%})"
-        for count, hide in zip(counts, hidden, strict=True)
+        [SUPPRESSED if hide else f"{count:,} ({share:.0%})" for count, share, hide in zip(*line, strict=True)]
+        for line in zip(counts, shares, hidden_counts(counts), strict=True)
     ]

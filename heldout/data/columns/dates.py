@@ -1,13 +1,12 @@
 """Read a column of dates or times as days since 1970-01-01."""
 
 import datetime
-import re
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout.core.columnar import text_to_arrow, to_flags, to_numpy
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.columns import matching, to_floats
@@ -37,11 +36,26 @@ _ORDERS = {"dmy": "%d-%m", "mdy": "%m-%d", "ymd": "%m-%d"}
 
 
 def holds_dates(column: pa.Array) -> bool:
-    """Whether most of a column's first cells are dates or times."""
+    """Whether most of the cells that are filled in are dates or times."""
     if not (pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)):
         return False
-    sample = [cell for cell in map(str.strip, as_text(column[:200]).to_pylist()) if cell.lower() not in GAPS][:20]
-    return sum(re.match(DATE, cell) is not None for cell in sample) > len(sample) / 2
+    cells = pc.utf8_trim_whitespace(as_text(column))
+    if not (dates := np.count_nonzero(matching(cells, DATE))):
+        return False
+    gaps = pc.sum(pc.is_in(pc.utf8_lower(cells), pa.array(GAPS))).as_py()
+    return bool(dates > (len(cells) - gaps) / 2)
+
+
+def century_notes(cells: Cells, j: int) -> list[str]:
+    """A note, if a column of dates has years of two digits. They are read as POSIX's `strptime` reads them."""
+    words = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells.columns[j]).unique()))
+    short_years = "|".join(pattern for pattern, form in _FORMATS.items() if "%y" in form)
+    if not matching(_joined_by_hyphens(words.filter(~matching(words, r"^\d{4}"))), f"^({short_years})$").any():
+        return []
+    return [
+        f"{cells.title(j)} has years of two digits, which are read as 1969 to 2068. If any date is earlier, "
+        "as a date of birth may be, write the years in full."
+    ]
 
 
 def date_text(days: float) -> str:
@@ -53,27 +67,28 @@ def date_text(days: float) -> str:
 
 def read_dates(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str = "ymd") -> tuple[np.ndarray, str]:
     """Column `j` with NaN for gaps, and the order of its parts. `usual_order` settles cells such as 01/02/2024."""
+    days, order = _read_days(cells, j, markers, usual_order)
+    # A marker such as 1900-01-01 stands for that day, however the column writes it.
+    for marker in markers:
+        with suppress(ValueError):
+            moment = datetime.datetime.fromisoformat(marker).replace(tzinfo=datetime.UTC)
+            days = np.where(days == moment.timestamp() / _SECONDS_A_DAY, np.nan, days)
+    return days, order
+
+
+def _read_days(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str) -> tuple[np.ndarray, str]:
     column = as_text(cells.columns[j])
-    try:
+    with suppress(pa.ArrowInvalid):  # ISO 8601 without gaps needs none of the work below
         for part in (column[:20], column):  # a failing cast is slow, so try a few cells first
             microseconds = part.cast(pa.timestamp("us")).cast(pa.int64())
-        return to_numpy(microseconds) / 1e6 / _SECONDS_A_DAY, usual_order
-    except pa.ArrowInvalid:
-        pass
+        return microseconds.to_numpy() / 1e6 / _SECONDS_A_DAY, usual_order
 
+    # Each different word is read once, and `index` leads from the rows to the words.
     encoded = column.dictionary_encode()
-    words, index = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary)), to_numpy(encoded.indices)
-    filled = ~to_flags(pc.is_in(words, text_to_arrow({*NUMBER_GAPS, "nat", *map(str.lower, markers)})))
-    dates = words
-    for pattern, replacement in [
-        (_CLOCK, ""),
-        (_WEEKDAY, ""),
-        (r"(\d)(st|nd|rd|th)\b", r"\1"),
-        (r"([a-z]{3})[a-z]*", r"-\1-"),
-        (r"[^a-z\d]+", "-"),
-        (r"^-|-$", ""),
-    ]:
-        dates = pc.replace_substring_regex(dates, pattern, replacement)
+    words, index = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary)), encoded.indices.to_numpy()
+    gaps = pa.array({*NUMBER_GAPS, "nat", *map(str.lower, markers)})
+    filled = ~pc.is_in(words, gaps).to_numpy(zero_copy_only=False)
+    dates = _joined_by_hyphens(pc.if_else(filled, words, ""))
     order = _order(words, dates) or usual_order
     if order == "ymd" and (in_doubt := matching(dates, r"^\d\d?-\d\d?-")).any():
         raise HeldoutError(
@@ -91,6 +106,20 @@ def read_dates(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str 
             "Write it as 2024-01-31, or list it under `missing_markers`."
         )
     return (np.where(filled, seconds + _time_of_day(words), np.nan) / _SECONDS_A_DAY)[index], order
+
+
+def _joined_by_hyphens(words: pa.Array) -> pa.Array:
+    """Dates in lower case without their weekday and time: "friday, march 3rd 2024" becomes "mar-3-2024"."""
+    for pattern, replacement in [
+        (_CLOCK, ""),
+        (_WEEKDAY, ""),
+        (r"(\d)(st|nd|rd|th)\b", r"\1"),
+        (r"([a-z]{3})[a-z]*", r"-\1-"),
+        (r"[^a-z\d]+", "-"),
+        (r"^-|-$", ""),
+    ]:
+        words = pc.replace_substring_regex(words, pattern, replacement)
+    return words
 
 
 def _order(words: pa.Array, dates: pa.Array) -> str | None:

@@ -1,158 +1,193 @@
-"""Decide what each column is: numbers, categories, or something that a model must not learn from."""
+"""Decide what each column is: numbers, dates, categories, text, or something that a model must not learn from."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout.core import limits
+from heldout.core.errors import listing
+from heldout.core.inputs import Inputs
+from heldout.core.schema import Feature
+from heldout.data.card import Remarks
 from heldout.data.columns import identifiers
-from heldout.data.columns.dates import holds_dates, read_dates
-from heldout.data.columns.levels import BLANK, read_levels
+from heldout.data.columns.dates import century_notes, holds_dates, read_dates
+from heldout.data.columns.faults import Faults
+from heldout.data.columns.given import given_column, with_form_in_frame
+from heldout.data.columns.left_out import LeftOut
+from heldout.data.columns.levels import BLANK, FEW_LEVELS, MANY_LEVELS, count_distinct, read_levels
 from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.roles import Roles
+from heldout.data.columns.text import holds_text, text_hashes
 from heldout.data.readers.columns import matching
 from heldout.data.readers.typed import as_text
 
 _UNNAMED = ("", "X", "...1")  # the last two are what R calls a column without a name
-_FEW_LEVELS = 12
-_MANY_LEVELS = 20
-_SAMPLE_CELLS = 200
 
-
-@dataclass(frozen=True)
-class Column:
-    """A feature's values, with what a Feature says of them."""
-
-    values: np.ndarray
-    levels: tuple[str, ...] = ()
-    unit: str = ""
-    date_order: str = ""
-    padded: bool = False  # numbers with leading zeros, taken for codes
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """A column that is no feature."""
-
-    kind: Literal["id", "counter", "dates", "text", "empty"]
-    reason: str  # completes "Left out NAME: "
-
-    @property
-    def is_id(self) -> bool:
-        """Whether it tells rows apart."""
-        return self.kind in ("id", "counter")
-
-
-COUNTER = LeftOut("counter", "it is a row counter")
+_COUNTER = LeftOut("counter", "it is a row counter")
 LONG_NUMBERS = LeftOut("id", "its long numbers look like ids, phone numbers or timestamps")
-_DATES = LeftOut("dates", "it holds dates or times")
-_EMPTY = LeftOut("empty", "it has no values that are numbers or text")
+_DATES = LeftOut("dates", "it holds dates or times", "`keep` or `time` uses them")
+_EMPTY = LeftOut("empty", "it has no values that are numbers or text", "")
 
 
-def read_feature(reader: NumberReader, j: int, roles: Roles, labels: np.ndarray) -> Column | LeftOut:
-    """Column `j` as a feature, or why it is none."""
-    column, name, wanted = reader.cells.columns[j], reader.cells.names[j], roles.is_wanted(j)
+@dataclass(frozen=True)
+class _FeatureColumn:
+    feature: Feature
+    values: np.ndarray
+
+
+def read_features(
+    reader: NumberReader, roles: Roles, strata: np.ndarray, faults: Faults, remarks: Remarks
+) -> tuple[Inputs, dict[int, LeftOut]]:
+    """The features, and why each other column without a role is none. Cells that cannot be read go to `faults`."""
+    cells = reader.cells
+    columns, left_out = [], {}
+    for j in filter(roles.may_be_feature, range(len(cells.names))):
+        with faults.noting():
+            if isinstance(column := _read_column(reader, j, roles, strata), LeftOut):
+                left_out[j] = column
+            else:
+                columns.append(column)
+
+    features, given = [], {}
+    namesakes = Counter(column.feature.name for column in columns)
+    for column in columns:
+        feature = with_form_in_frame(column.feature, reader, column.values)
+        if namesakes[feature.name] > 1:
+            feature = replace(feature, name=f"{feature.name} (column {feature.column + 1})", frame_name="")
+        features.append(feature)
+        if (series := given_column(reader, feature.column, feature, column.values)) is not None:
+            given[feature.name] = series
+    remarks.notes += _notes(reader, features, roles)
+    values = np.array([column.values for column in columns]).reshape(len(columns), len(cells)).T
+    return Inputs(tuple(features), values, given), left_out
+
+
+def _notes(reader: NumberReader, features: list[Feature], roles: Roles) -> list[str]:
+    """The readings that the user did not ask for, and might not expect."""
+    cells = reader.cells
+    notes = [note for feature in features if feature.date_order for note in century_notes(cells, feature.column)]
+    coded = [feature for feature in features if feature.levels and feature.column not in roles.categorical]
+    if padded := [feature.name for feature in coded if _is_padded_code(cells.columns[feature.column])]:
+        notes.append(
+            f"Read {listing(padded)} as categories, because of the leading zeros. List a measurement under `numeric`."
+        )
+    if text := [feature.name for feature in features if feature.is_text and feature.column not in roles.text]:
+        notes.append(f"Read {listing(text)} as free text (`categorical` or `drop` overrides).")
+    return notes
+
+
+def _read_column(reader: NumberReader, j: int, roles: Roles, strata: np.ndarray) -> _FeatureColumn | LeftOut:
+    """Column `j` as a feature, or why it is none. The user's keys come first, then the name, then the cells."""
+    column, name, is_wanted = reader.cells.columns[j], reader.cells.names[j], j in roles.wanted
+    if j in roles.text:
+        return _text(reader, j)
     if j in roles.categorical:
         return _categories(reader, j)
-    if holds_dates(column):
-        if not wanted:
-            return _DATES
-        days, order = read_dates(reader.cells, j, reader.markers)
-        return Column(days, date_order=order)
+    if reader.plain(j) is None and holds_dates(column):
+        return _dates(reader, j) if is_wanted else _DATES
     if j in roles.numeric:
-        return _measurements(reader, j, reader.require(j))
+        return _numbers(reader, j, reader.require(j))
+
     if identifiers.is_id_name(name):
-        if _are_kinds(name, column):
+        if _holds_a_few_kinds(name, column):
             return _categories(reader, j)
-        if not wanted:
+        is_subject_line = name.lower() == "subject" and holds_text(name, column)  # as of an email
+        if not is_wanted and not is_subject_line:
             numbers = reader.plain(j)
             is_counter = numbers is not None and identifiers.is_counter(numbers)
-            return COUNTER if is_counter else LeftOut("id", "it is named as an id")
+            return _COUNTER if is_counter else LeftOut("id", "it is named as an id")
 
-    padded = _is_padded_code(column)
-    numbers = None if padded or identifiers.is_code_name(name) else reader.read(j)
+    numbers = None if identifiers.is_code_name(name) or _is_padded_code(column) else reader.read(j)
     if numbers is None:
-        return (None if wanted else _as_text_to_leave_out(name, column, padded)) or _categories(reader, j, padded)
-    if not _varies(numbers) and np.isnan(numbers).any():
-        # One answer or a blank, as a tick box gives. The answer may be a word that means a gap among numbers: None.
+        if holds_text(name, column):
+            return _text(reader, j)
+        return (None if is_wanted else _why_words_are_no_feature(name, column)) or _categories(reader, j)
+    if np.isnan(numbers).any() and not np.fmin.reduce(numbers) < np.fmax.reduce(numbers):
+        # One answer or a blank, as a tick box gives. The answer may be "None", which among numbers means a gap.
         ticks = _categories(reader, j)
-        return ticks if isinstance(ticks, Column) and BLANK in ticks.levels else _measurements(reader, j, numbers)
-    return (None if wanted else _as_numbers_to_leave_out(reader, j, numbers, labels)) or _measurements(
-        reader, j, numbers
-    )
+        is_tick_box = isinstance(ticks, _FeatureColumn) and BLANK in ticks.feature.levels
+        return ticks if is_tick_box else _numbers(reader, j, numbers)
+    left_out = None if is_wanted else _why_numbers_are_no_feature(reader, j, numbers, strata)
+    return left_out or _numbers(reader, j, numbers)
 
 
-def _measurements(reader: NumberReader, j: int, numbers: np.ndarray) -> Column | LeftOut:
-    return _EMPTY if np.isnan(numbers).all() else Column(numbers, unit=reader.units.get(j, ""))
+def _numbers(reader: NumberReader, j: int, numbers: np.ndarray) -> _FeatureColumn | LeftOut:
+    feature = Feature(reader.cells.title(j), j, unit=reader.units.get(j, ""))
+    return _EMPTY if np.isnan(numbers).all() else _FeatureColumn(feature, numbers)
 
 
-def _categories(reader: NumberReader, j: int, padded: bool = False) -> Column | LeftOut:
-    cells = reader.cells
-    distinct = len(as_text(cells.columns[j]).unique())
-    limits.LEVELS.check(distinct, f"{cells.title(j)} in {cells.source}, with {distinct:,} values,")
+def _dates(reader: NumberReader, j: int) -> _FeatureColumn:
+    days, order = read_dates(reader.cells, j, reader.markers)
+    return _FeatureColumn(Feature(reader.cells.title(j), j, date_order=order), days)
+
+
+def _text(reader: NumberReader, j: int) -> _FeatureColumn | LeftOut:
+    hashes = text_hashes(reader.cells.columns[j], reader.markers)
+    return _EMPTY if np.isnan(hashes).all() else _FeatureColumn(Feature(reader.cells.title(j), j, is_text=True), hashes)
+
+
+def _categories(reader: NumberReader, j: int) -> _FeatureColumn | LeftOut:
+    cells, name = reader.cells, reader.cells.title(j)
+    distinct = len(cells.columns[j].unique())
+    limits.LEVELS.check(distinct, f"{name} in {cells.source}, with {distinct:,} values,")
     levels = read_levels(cells.columns[j], reader.markers)
     if not levels.names:
         return _EMPTY
-    if len(levels.names) == 1 and (levels.codes < 0).any():
-        return Column(levels.codes + 1.0, (BLANK, *levels.names))
-    return Column(np.where(levels.codes < 0, np.nan, levels.codes), tuple(levels.names), padded=padded)
+    if len(levels.names) == 1 and (levels.codes < 0).any():  # a tick box
+        return _FeatureColumn(Feature(name, j, (BLANK, *levels.names)), levels.codes + 1.0)
+    return _FeatureColumn(Feature(name, j, tuple(levels.names)), np.where(levels.codes < 0, np.nan, levels.codes))
 
 
-def _varies(numbers: np.ndarray) -> bool:
-    return bool(np.fmin.reduce(numbers) < np.fmax.reduce(numbers))
-
-
-def _are_kinds(name: str, column: pa.Array) -> bool:
-    """Whether a column that is named as an id holds a few kinds, each of many rows."""
+def _holds_a_few_kinds(name: str, column: pa.Array) -> bool:
+    """Whether a column that is named as an id holds categories, as `ward_type_id` or `patient: yes` does."""
     distinct, filled = count_distinct(column)
-    if distinct > filled / 5:
+    if filled < 5 * distinct:  # a kind has several rows
         return False
     if identifiers.is_subject_name(name):
-        is_school_subject = name.lower() == "subject" and not matching(as_text(column[:_SAMPLE_CELLS]), r"\d").any()
-        return distinct <= (_FEW_LEVELS if is_school_subject else 2)
-    return distinct <= _FEW_LEVELS or identifiers.is_kind_name(name)
+        is_school_subject = name.lower() == "subject" and not matching(as_text(column).unique(), r"\d").any()
+        return distinct <= (FEW_LEVELS if is_school_subject else 2)
+    return distinct <= FEW_LEVELS or identifiers.is_kind_name(name)
 
 
-def _as_numbers_to_leave_out(reader: NumberReader, j: int, numbers: np.ndarray, labels: np.ndarray) -> LeftOut | None:
+def _why_numbers_are_no_feature(
+    reader: NumberReader, j: int, numbers: np.ndarray, strata: np.ndarray
+) -> LeftOut | None:
     names = reader.cells.names
     if identifiers.tells_time(names[j], numbers):
         return _DATES
+    if identifiers.is_quantity_name(names[j]) or reader.units.get(j):
+        return None
     is_row_name = j == 0 and names[0] in _UNNAMED and any(names) and identifiers.are_distinct_integers(numbers)
     if is_row_name or identifiers.is_counter(numbers):
-        return COUNTER
-    if identifiers.runs_one_way(numbers) and np.count_nonzero(np.diff(labels)) == labels.max() and len(labels) >= 30:
-        return LeftOut("counter", "it follows the order of the rows, and so do the classes")
-    if identifiers.is_long_number(numbers) and not reader.units.get(j):
+        return _COUNTER
+    if identifiers.is_serial_number(names[j], numbers):
         return LONG_NUMBERS
+    if identifiers.numbers_rows_sorted_by_class(numbers, strata):
+        return LeftOut("counter", "it follows the order of the rows, and so do the classes")
     return None
 
 
-def _as_text_to_leave_out(name: str, column: pa.Array, padded: bool) -> LeftOut | None:
+def _why_words_are_no_feature(name: str, column: pa.Array) -> LeftOut | None:
     distinct, filled = count_distinct(column)
-    if distinct > _MANY_LEVELS and matching(as_text(column[:_SAMPLE_CELLS]), r"(\S+\s+){5}\S").mean() > 0.5:
-        return LeftOut("text", "it is free text, which heldout does not learn from")
-    most = 0.9 if identifiers.may_have_many_levels(name) else 0.5
-    if distinct == filled > 2 or distinct > max(_MANY_LEVELS, most * filled):
-        reason = f"its text is {'' if distinct == filled else 'mostly '}different in every row"
-        return LeftOut("id", reason + (", unless `numeric` says that it holds numbers" if padded else ""))
+    largest_distinct_share = 0.9 if identifiers.may_have_many_levels(name) else 0.5
+    override = "`numeric` reads them as numbers" if _is_padded_code(column) else "`text` or `categorical` overrides"
+    if distinct == filled > 2 or distinct > max(MANY_LEVELS, largest_distinct_share * filled):
+        mostly = "" if distinct == filled else "mostly "
+        return LeftOut("id", f"its values are {mostly}different in every row, as ids and names are", override)
     if distinct > limits.LEVELS.most:
-        return LeftOut("id", f"it has more than {limits.LEVELS.most:,} different values")
+        return LeftOut("id", f"it has more than {limits.LEVELS.most:,} different values", "`text` overrides")
     return None
-
-
-def count_distinct(column: pa.Array) -> tuple[int, int]:
-    """The number of different values, and of rows that hold one."""
-    counts = pc.value_counts(as_text(column))
-    filled = counts.filter(pc.invert(pc.match_substring_regex(counts.field("values"), r"^\s*(\?|NA|nan)?\s*$")))
-    return len(filled), pc.sum(filled.field("counts")).as_py() or 0
 
 
 def _is_padded_code(column: pa.Array) -> bool:
-    """Postal codes and the like, such as 02134."""
+    """Whether numbers all have the same five or more digits, some with a leading zero, as postal codes do."""
     if not pa.types.is_string(column.type):
         return False
-    sample = [cell for cell in column[:_SAMPLE_CELLS].to_pylist() if cell.isdecimal()]
-    return any(len(cell) >= 5 and cell[0] == "0" for cell in sample) and len(set(map(len, sample))) == 1
+    digits = column.filter(pc.ascii_is_decimal(column))
+    if not pc.any(pc.starts_with(digits, "0")).as_py():
+        return False
+    lengths = pc.min_max(pc.binary_length(digits)).as_py()
+    return bool(lengths["min"] == lengths["max"] >= 5)

@@ -1,4 +1,7 @@
-"""Tell by a column's name or numbers that it identifies rows, codes something, or tells the time."""
+"""Tell by a column's name or its numbers that it identifies rows, codes something, or tells the time.
+
+Names are matched as lower-case words, so PatientID, patient_id and "Patient ID" are the same.
+"""
 
 import re
 
@@ -8,7 +11,10 @@ _SUBJECT = (
     "patient|subject|participant|person|individual|respondent|donor|user|customer|client|member|student|employee"
     "|passenger|speaker|animal|mouse|rat|pat|pt|subj"
 )
-_RECORD = "sample|specimen|record|row|case|encounter|account|accession|serial|order|invoice|ticket|phone|telephone"
+_RECORD = (
+    "sample|specimen|record|row|case|encounter|account|accession|serial|order|invoice|ticket|phone|telephone"
+    "|policy|contract|reference"
+)
 _NUMBERED = "id|no|nr|nbr|num|number"
 _SUBJECT_NAME = re.compile(
     rf"(.* )?({_SUBJECT}) ?({_NUMBERED}|code|key|name)|patient|participant|subject|id|mrn|usubjid"
@@ -22,10 +28,18 @@ _CODE_NAME = re.compile(r"(.* )?(zip( ?code)?|post(al)? ?code|icd ?\d*( code)?|(
 _DIAGNOSIS_NAME = re.compile(r"(.* )?(diagnosis|diag|dx|code) ?\d*")
 _DATE_NAME = re.compile(r"(.* )?(?<!to )(date|datetime|timestamp|dob)|date .*")
 _CLOCK_NAME = re.compile(r"t|ts|time|when|(.* )?(stamp|epoch|elapsed|created|recorded)( .*)?")
-_FIRST_SERIAL_DATE = 5000
-_FIRST_EPOCH_SECOND = 5e8
-_FEWEST_COUNTED = 8
-_HEAD = 200
+_PERSON_NAME = re.compile(
+    rf"(.* )?({_SUBJECT}|doctor|physician|nurse|teacher|author|owner|manager|contact|sender|recipient|signed by)s?"
+    r"( names?)?|(.* )?(first|last|full|given|family|maiden|user|sur|nick) ?names?|(.* )?address( line)?( \d)?"
+)
+_NUMBERED_NAME = re.compile(rf".* ({_NUMBERED}|code|key|ref)")
+_QUANTITY_NAME = re.compile(
+    r"(.* )?(rank|ranking|place|percentile|score|age|count|amount|total|price|cost|value|revenue|sales|income|salary"
+    r"|profit|balance|budget|population|size|area|volume|weight|distance|duration)( .*)?"
+)
+_FIRST_SERIAL_DATE = 5000  # 1913 in a spreadsheet's count of days, and above any year
+_FIRST_EPOCH_SECOND = 5e8  # 1985 in seconds since 1970
+_FEWEST_ROWS = 8  # fewer numbers than this may follow any pattern by chance
 
 
 def _words(name: str) -> str:
@@ -40,6 +54,16 @@ def is_subject_name(name: str) -> bool:
 def is_id_name(name: str) -> bool:
     """Such as patient_nbr, store_id or ward_type_id."""
     return is_subject_name(name) or _ID_NAME.fullmatch(_words(name)) is not None
+
+
+def is_person_name(name: str) -> bool:
+    """Such as author or home_address, whose words point to a person."""
+    return _PERSON_NAME.fullmatch(_words(name)) is not None
+
+
+def is_quantity_name(name: str) -> bool:
+    """Such as class_rank or revenue, whose numbers are measurements even if they look like a counter or an id."""
+    return _QUANTITY_NAME.fullmatch(_words(name)) is not None and not _NUMBERED_NAME.fullmatch(_words(name))
 
 
 def is_kind_name(name: str) -> bool:
@@ -63,45 +87,65 @@ def is_clock_name(name: str) -> bool:
 
 
 def tells_time(name: str, numbers: np.ndarray) -> bool:
-    """Whether numbers are a spreadsheet's serial dates, dates such as 20240131, or a clock's running count."""
+    """Whether numbers are a spreadsheet's serial dates, dates such as 20240131, seconds since 1970, or a clock's ticks.
+
+    Other numbers under a name such as `time` are durations, as in a study of survival.
+    """
     if not is_clock_name(name):
         return False
-    is_serial_date = _DATE_NAME.fullmatch(_words(name)) and np.nanmin(numbers) > _FIRST_SERIAL_DATE
-    return bool(is_serial_date or runs_one_way(numbers) or np.nanmin(numbers) > _FIRST_EPOCH_SECOND)
+    if np.nanmin(numbers) > (_FIRST_SERIAL_DATE if _DATE_NAME.fullmatch(_words(name)) else _FIRST_EPOCH_SECOND):
+        return True
+    steps = np.diff(np.sort(numbers))
+    ticks_evenly = len(numbers) >= _FEWEST_ROWS and np.isclose(steps, np.median(steps), rtol=0.1, atol=0).mean() > 0.9
+    return bool(ticks_evenly and np.median(steps) > 0)
+
+
+def are_distinct_integers(numbers: np.ndarray) -> bool:
+    """Whether no row has a fraction, a gap, or another row's number."""
+    if not (numbers == numbers.round()).all() or np.ptp(numbers) < len(numbers) - 1:
+        return False
+    return bool(np.diff(np.sort(numbers)).all())
+
+
+def is_counter(numbers: np.ndarray) -> bool:
+    """Whether whole numbers never repeat, although they lie so close together that measurements would."""
+    if len(numbers) < _FEWEST_ROWS or not are_distinct_integers(numbers):
+        return False
+    if np.ptp(numbers) < 1.5 * len(numbers):
+        return True
+    # The birthday problem: m draws from w values give about m^2 / 2w ties, here for the middle half of the rows.
+    # Where 7 ties are expected, the chance of none is exp(-7), or under 1 in 1,000.
+    low, high = np.quantile(numbers, [0.25, 0.75])
+    return bool((len(numbers) / 2) ** 2 / (2 * (high - low + 1)) > 7)
+
+
+def is_serial_number(name: str, numbers: np.ndarray) -> bool:
+    """Whether long whole numbers of one length mostly differ, as phone and policy numbers do."""
+    filled = numbers[~np.isnan(numbers)]
+    if len(filled) < 2 * _FEWEST_ROWS or filled.min() < 1e4 or (filled != filled.round()).any():
+        return False
+    digits, distinct = len(f"{filled.min():.0f}"), np.unique(filled)
+    are_rounded = np.mean(filled % 10 == 0) > 0.5  # as large amounts mostly are
+    if digits != len(f"{filled.max():.0f}") or len(distinct) <= len(filled) / 2 or are_rounded:
+        return False
+    if digits >= 8 or _NUMBERED_NAME.fullmatch(_words(name)):
+        return True
+    # Amounts often have six or seven digits too, but they bunch together, where numbers that are handed out spread
+    # evenly. The bound is that of the Kolmogorov-Smirnov test for a uniform distribution, at the level 0.001.
+    departure = np.abs((distinct - distinct[0]) / np.ptp(distinct) - np.linspace(0, 1, len(distinct))).max()
+    return bool(digits >= 6 and departure < 1.95 / np.sqrt(len(distinct)))
+
+
+def numbers_rows_sorted_by_class(numbers: np.ndarray, strata: np.ndarray) -> bool:
+    """Whether the file holds one class after another, and the numbers run one way all through it.
+
+    Such a record number separates the classes perfectly, and says nothing about a new row.
+    """
+    is_sorted_by_class = np.count_nonzero(np.diff(strata)) == strata.max()
+    return len(numbers) >= 30 and bool(is_sorted_by_class) and runs_one_way(numbers)
 
 
 def runs_one_way(numbers: np.ndarray) -> bool:
     """Whether numbers rise from row to row, or fall, and seldom stand still."""
-    if len(numbers) < _FEWEST_COUNTED:
-        return False
-    for part in (numbers[:_HEAD], numbers):
-        steps = np.diff(part) * np.sign(numbers[-1] - numbers[0])
-        if not (steps >= 0).all() or np.mean(steps > 0) < 0.9:
-            return False
-    return True
-
-
-def are_distinct_integers(numbers: np.ndarray) -> bool:
-    """Whether no row has a fraction, a gap, or another's number."""
-    return all((part == part.round()).all() and np.diff(np.sort(part)).all() for part in (numbers[:_HEAD], numbers))
-
-
-def is_counter(numbers: np.ndarray) -> bool:
-    """Whether whole numbers never repeat although they lie so close that measurements would, many times."""
-    if len(numbers) < _FEWEST_COUNTED or not are_distinct_integers(numbers):
-        return False
-    if np.ptp(numbers) < (1.5 if runs_one_way(numbers) else 1.1) * len(numbers):
-        return True
-    low, high = np.quantile(numbers, [0.25, 0.75])
-    ties_by_chance = (len(numbers) / 2) ** 2 / (2 * (high - low + 1))
-    return bool(ties_by_chance > 7)
-
-
-def is_long_number(numbers: np.ndarray) -> bool:
-    """Whether whole numbers all have the same eight or more digits and mostly differ, as phone numbers do."""
-    head = numbers[:_HEAD][~np.isnan(numbers[:_HEAD])]
-    if len(head) < 2 * _FEWEST_COUNTED or head.min() < 1e7 or (head != head.round()).any():
-        return False
-    same_length = int(np.log10(head.min())) == int(np.log10(head.max()))
-    # Amounts of that size are mostly rounded.
-    return same_length and len(np.unique(head)) > len(head) / 2 and np.mean(head % 10 == 0) < 0.5
+    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
+    return len(numbers) >= _FEWEST_ROWS and bool((steps >= 0).all() and np.mean(steps > 0) >= 0.9)

@@ -8,13 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from heldout.core.columnar import to_numpy
 from heldout.data.readers.names import tidy
 from heldout.data.readers.spelling import GAPS
 from heldout.data.readers.typed import as_text
 
 BLANK = "(blank)"  # the level of a tick box that is not ticked
+OTHER, MISSING = "(other)", "(missing)"  # the pooled rare levels and the gaps, where levels are shown
+FEW_LEVELS = 12  # a column with no more different values than this may be a scale or a list of kinds
+MANY_LEVELS = 20  # and one with more than this may be ids or text
 _NUMBER = re.compile(r"[+-]?(\d{1,15}|\d{1,15}[.,]\d*(e[+-]?\d\d?)?)")
 _SHORT_WORDS = {"no", "t", "f", "m", "ok"}
 
@@ -50,11 +53,11 @@ def as_number(key: str) -> float | None:
 
 
 def read_levels(column: pa.Array, missing_markers: Collection[str]) -> Levels:
-    """All spellings of a level as one."""
+    """The column's levels, with all spellings of a level as one. Numbers come first, in numerical order."""
     words, index = _distinct(column)
     keys = [level_key(word) for word in words]
     gaps = {*map(level_key, missing_markers), *(key for key in keys if key.lower() in GAPS)}
-    # Beside EU and AS, NA is a place.
+    # Beside codes such as EU and AS, NA is a place rather than a gap.
     others = {word for word, key in zip(words, keys, strict=True) if key not in gaps}
     are_codes = all(re.fullmatch("[A-Z]{2,4}", word) for word in others) and not others & {"NO", "YES", "TRUE", "POS"}
     if others and are_codes and "NA" not in missing_markers:
@@ -64,7 +67,8 @@ def read_levels(column: pa.Array, missing_markers: Collection[str]) -> Levels:
     for key, word, count in zip(keys, words, np.bincount(index, minlength=len(words)).tolist(), strict=True):
         if key not in gaps:
             spellings[key, word] += count
-    commonest = {key: word for (key, word), _ in reversed(spellings.most_common())}
+    # Of equally common spellings the last in the alphabet wins, so that the order of the rows makes no difference.
+    commonest = dict(sorted(spellings, key=lambda spelling: (spellings[spelling], spelling)))
     order = sorted(commonest, key=lambda key: (as_number(key) is None, as_number(key) or 0, key))
     return Levels([commonest[key] for key in order], _codes(keys, order, index))
 
@@ -75,9 +79,16 @@ def match_levels(column: pa.Array, names: Sequence[str]) -> np.ndarray:
     return _codes([level_key(word) for word in words], [level_key(name) for name in names], index)
 
 
+def count_distinct(column: pa.Array) -> tuple[int, int]:
+    """The number of different values, and of rows that hold one. Spellings are not merged, so this is quick."""
+    counts = pc.value_counts(as_text(column))
+    filled = counts.filter(pc.invert(pc.match_substring_regex(counts.field("values"), r"^\s*(\?|NA|nan)?\s*$")))
+    return len(filled), pc.sum(filled.field("counts")).as_py() or 0
+
+
 def _distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
     encoded = as_text(column).dictionary_encode()
-    return [tidy(word) for word in encoded.dictionary.to_pylist()], to_numpy(encoded.indices)
+    return [tidy(word) for word in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
 
 
 def _codes(keys: list[str], order: list[str], index: np.ndarray) -> np.ndarray:

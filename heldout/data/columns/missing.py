@@ -1,31 +1,63 @@
-"""Turn the zeros that stand for gaps into missing values."""
+"""Numbers that stand for gaps: mark the zeros that the user lists, and spot others that the user should look at."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from heldout.core.config import Dataset
 from heldout.core.errors import HeldoutError
+from heldout.core.inputs import Inputs
 from heldout.core.schema import Feature
 from heldout.core.table import Table
 from heldout.data.readers.names import find_column, title
 
 
 def mark_missing(table: Table, dataset: Dataset, where: str) -> Table:
-    """A listed column that is no feature, such as a dropped one, has nothing to mark."""
+    """The table with a gap for each zero in the columns of `zero_is_missing`. Those that are no features are skipped."""
     key, schema = f"{where}.zero_is_missing", table.schema
     listed = {find_column(schema.columns, column, key, dataset.source) for column in dataset.zero_is_missing}
-    for column in sorted(listed & {schema.label_column, *(f.column for f in schema.features if f.levels)}):
-        role = "is the label" if column == schema.label_column else "holds categories, not numbers"
-        raise HeldoutError(f"{key} lists {title(schema.columns, column)}, which {role}. Take it out.")
-    features = tuple(replace(feature, zero_is_missing=feature.column in listed) for feature in schema.features)
-    return replace(table, schema=replace(schema, features=features), values=zeros_to_gaps(table.values, features))
+    roles = {feature.column: "holds categories, not numbers" for feature in schema.features if feature.levels}
+    roles |= {feature.column: "holds text, not numbers" for feature in schema.features if feature.is_text}
+    roles |= {schema.label_column: "is the label"}
+    if wrong := sorted(listed & roles.keys()):
+        raise HeldoutError(f"{key} lists {title(schema.columns, wrong[0])}, which {roles[wrong[0]]}. Take it out.")
+    features = tuple(_marked(feature) if feature.column in listed else feature for feature in schema.features)
+    inputs = zeros_to_gaps(replace(table.inputs, features=features))
+    return replace(table, schema=replace(schema, features=features), values=inputs.values, given=inputs.given)
 
 
-def zeros_to_gaps(values: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
-    marked = values.copy(order="F")
-    for column, feature in zip(marked.T, features, strict=True):
+def _marked(feature: Feature) -> Feature:
+    cannot_hold_gaps = re.fullmatch(r"u?int\d+", feature.dtype)
+    return replace(feature, zero_is_missing=True, dtype="float64" if cannot_hold_gaps else feature.dtype)
+
+
+def zeros_to_gaps(inputs: Inputs) -> Inputs:
+    """The inputs with a gap for each zero of the features that are marked `zero_is_missing`."""
+    if not any(feature.zero_is_missing for feature in inputs.features):
+        return inputs
+    values, given = inputs.values.copy(order="F"), dict(inputs.given)
+    for column, feature in zip(values.T, inputs.features, strict=True):
         if feature.zero_is_missing:
+            if feature.name in given:
+                given[feature.name] = given[feature.name].mask(column == 0)
             column[column == 0] = np.nan
-    return marked
+    return replace(inputs, values=values, given=given)
+
+
+def gap_code(column: np.ndarray) -> int | None:
+    """A value such as -999 or 9999 that lies far outside all of a measurement's others."""
+    for extreme in (np.nanmin(column), np.nanmax(column)):
+        if re.fullmatch(r"-9+|99+", f"{extreme:.15g}"):
+            others = column[(column != extreme) & ~np.isnan(column)]
+            if len(np.unique(others)) > 2 and np.abs(others - extreme).min() > np.ptp(others):
+                return int(extreme)
+    return None
+
+
+def zeros_look_like_gaps(column: np.ndarray) -> bool:
+    """Whether a measurement has zeros that lie five or more of its usual steps below its ten lowest real values."""
+    if not (column == 0).any() or (column < 0).any():
+        return False
+    lowest = np.unique(column[column > 0])[:11]
+    return len(lowest) > 10 and bool(lowest[0] >= 5 * np.median(np.diff(lowest)))

@@ -8,18 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout.core.columnar import text_to_arrow, to_arrow, to_flags, to_numpy
 from heldout.core.errors import HeldoutError
 from heldout.data.columns.faults import NotNumbers
-from heldout.data.columns.levels import as_number, level_key
+from heldout.data.columns.levels import FEW_LEVELS, as_number, level_key
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.columns import matching, to_floats
 from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS, WITH_UNIT
 from heldout.data.readers.typed import as_text
 
-LARGEST = 1e100
-_SAMPLE_CELLS = 50_000
-_FEW_LEVELS = 12
+LARGEST = 1e100  # so that squares and their sums do not overflow
+_SAMPLE_CELLS = 50_000  # enough to tell a file's decimal mark
+_SAMPLE_WORDS = 200  # enough to tell a column's unit
 _MULTIPLES = {"[kK]": 1e3, "[mM]": 1e6, "(B|bn)": 1e9}
 _INFINITIES = {"inf": np.inf, "-inf": -np.inf}
 
@@ -31,16 +30,23 @@ class NumberReader:
         self.cells, self.markers = cells, tuple(missing_markers)
         self.units: dict[int, str] = {}  # what the cells of each column read so far were written with, such as kg
         gaps = NUMBER_GAPS | {marker.strip().lower() for marker in missing_markers}
-        self._gaps = text_to_arrow({spell(gap) for gap in gaps for spell in (str, str.upper, str.title)})
+        self._gaps = pa.array({spell(gap) for gap in gaps for spell in (str, str.upper, str.title)})
         keys = map(level_key, missing_markers)
         self._gap_numbers = [number for key in keys if (number := _INFINITIES.get(key, as_number(key))) is not None]
-        rows = max(10, _SAMPLE_CELLS // len(cells.columns))
-        heads = [column[:rows] for column in cells.columns if pa.types.is_string(column.type)]
-        words = _normalised(pa.concat_arrays(heads).unique()) if heads else text_to_arrow([])
-        self.mark = cells.decimal_mark or _evident_mark(words) or usual_mark
+        self.mark = cells.decimal_mark or _evident_mark(_sample_of_words(cells)) or usual_mark
+        self._last_plain: dict[int, np.ndarray | None] = {}
+
+    def take(self, rows: np.ndarray) -> "NumberReader":
+        """A reader of some of the rows."""
+        return self if len(rows) == len(self.cells) else NumberReader(self.cells.take(rows), self.markers, self.mark)
 
     def plain(self, j: int) -> np.ndarray | None:
-        """Column `j` if a machine could have written it: decimal points, the usual gaps, and nothing else."""
+        """Column `j` if a program could have written it: decimal points, the usual gaps, and nothing else."""
+        if j not in self._last_plain:  # deciding what a column is asks this several times in a row
+            self._last_plain = {j: self._cast(j)}
+        return self._last_plain[j]
+
+    def _cast(self, j: int) -> np.ndarray | None:
         column = self.cells.columns[j]
         if pa.types.is_dictionary(column.type):
             return None
@@ -49,11 +55,11 @@ class NumberReader:
             return to_floats(column.cast(pa.string()) if column.type == pa.float32() else column)
         try:
             for part in (column[:50], column):  # a failing cast is slow, so try a few cells first
-                numbers = pc.if_else(pc.is_in(part, self._gaps), text_to_arrow(["nan"])[0], part).cast(pa.float64())
+                numbers = pc.if_else(pc.is_in(part, self._gaps), "nan", part).cast(pa.float64())
         except pa.ArrowInvalid:
             return None
         dot_may_group = self.mark == "," or (self.mark is None and self.cells.separator == ";")
-        return None if dot_may_group and matching(column, r"\.").any() else to_numpy(numbers)
+        return None if dot_may_group and matching(column, r"\.").any() else numbers.to_numpy()
 
     def read(self, j: int) -> np.ndarray | None:
         """Column `j` with NaN for gaps, or None if it holds categories or text."""
@@ -65,6 +71,17 @@ class NumberReader:
         """Column `j` with NaN for gaps. Any other cell is a fault."""
         numbers = self._read(j, may_be_text=False)
         assert numbers is not None
+        return numbers
+
+    def require_in_unit(self, j: int, study_unit: str) -> np.ndarray:
+        """As `require`, for new rows. A bare number is taken to be in the study's unit, but 30% may be 30 or 0.3."""
+        numbers, unit = self.require(j), self.units.get(j, "")
+        if unit != study_unit and (unit or study_unit == "%") and not np.isnan(numbers).all():
+            here, there = (f"in {text}" if text else "as bare numbers" for text in (unit, study_unit))
+            raise HeldoutError(
+                f"{self.cells.source} gives {self.cells.title(j)} {here}, but the study's table gives it {there}. "
+                "Write it the same way."
+            )
         return numbers
 
     def _read(self, j: int, may_be_text: bool) -> np.ndarray | None:
@@ -80,9 +97,9 @@ class NumberReader:
     def _parse(self, j: int, may_be_text: bool) -> np.ndarray | None:
         """Each different word is read once; `index` leads from rows to words."""
         encoded = as_text(self.cells.columns[j]).dictionary_encode()
-        words, index = _normalised(encoded.dictionary), to_numpy(encoded.indices)
+        words, index = _normalised(encoded.dictionary), encoded.indices.to_numpy()
         counts = np.bincount(index, minlength=len(words))
-        filled = ~to_flags(pc.is_in(pc.utf8_lower(words), self._gaps))
+        filled = ~pc.is_in(pc.utf8_lower(words), self._gaps).to_numpy(zero_copy_only=False)
         if (filled & ~matching(words, r"^\(")).any():
             words = pc.replace_substring_regex(words, r"^\((\D?[\d., ]+\D?)\)$", r"-\1")  # as accountants write
         words, multiples = _without_multiples(words, filled, may_be_text)
@@ -100,15 +117,15 @@ class NumberReader:
                 return None
             raise self._not_numbers(j, bad[index], "is not a number like the column's other cells.")
 
-        digits = pc.replace_substring_regex(words.take(to_arrow(good.nonzero()[0])), rf"[^0-9eE+\-{mark}]", "")
+        digits = pc.replace_substring_regex(words.filter(good), rf"[^0-9eE+\-{mark}]", "")
         numbers = np.full(len(words), np.nan)
-        numbers[good] = to_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
+        numbers[good] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
         return np.where(multiples > 1, np.round(numbers.clip(-LARGEST, LARGEST) * multiples), numbers)[index]
 
     def _without_unit(
         self, j: int, words: pa.Array, filled: np.ndarray, index: np.ndarray, may_be_text: bool
     ) -> pa.Array:
-        units, many = _units(words, filled), filled.sum() > _FEW_LEVELS
+        units, many = _units(words, filled), filled.sum() > FEW_LEVELS
         if len(units) > 1 and many:
             place = self.cells.point_at(j, matching(words, _with_unit(*units[1]))[index])
             raise HeldoutError(f"{place} has another unit than most of the column. Convert all to one.")
@@ -133,9 +150,17 @@ class NumberReader:
         return mark
 
     def _not_numbers(self, j: int, rows: np.ndarray, problem: str) -> NotNumbers:
-        words = as_text(self.cells.columns[j].take(to_arrow(rows.nonzero()[0]))).unique()[:20].to_pylist()
+        words = as_text(self.cells.columns[j].filter(rows)).unique()[:20].to_pylist()
         message = f"{self.cells.point_at(j, rows)} {problem}"
         return NotNumbers(message, self.cells.title(j), [word.strip() for word in words])
+
+
+def _sample_of_words(cells: Cells) -> pa.Array:
+    """The different cells of text in some rows that are drawn from all over the table."""
+    count = min(len(cells), max(10, _SAMPLE_CELLS // len(cells.columns)))
+    rows = pa.array(np.random.default_rng(0).choice(len(cells), count, replace=False))
+    samples = [column.take(rows) for column in cells.columns if pa.types.is_string(column.type)]
+    return _normalised(pa.chunked_array(samples, pa.string()).unique())
 
 
 def _normalised(words: pa.Array) -> pa.Array:
@@ -165,14 +190,15 @@ def _without_multiples(words: pa.Array, filled: np.ndarray, may_be_text: bool) -
     # Without a currency, 5m is more likely metres and 12B a seat, unless thousands stand beside millions.
     is_money = matching(words, CURRENCY)[abbreviated].all()
     are_counts = {1e3, 1e6} <= set(multiples) and not (filled & ~abbreviated & matching(words, r"\d\pL")).any()
-    if not (is_money or (are_counts and (filled.sum() > _FEW_LEVELS or not may_be_text))):
+    if not (is_money or (are_counts and (filled.sum() > FEW_LEVELS or not may_be_text))):
         return words, np.ones(len(words))
     return pc.replace_substring_regex(words, amount, r"\1"), multiples
 
 
 def _units(words: pa.Array, filled: np.ndarray) -> list[tuple[str, ...]]:
     """What stands before and after the number in nearly all cells, commonest first; nothing if it varies freely."""
-    sample = words.take(to_arrow(filled.nonzero()[0][:200])).to_pylist()
+    in_order = words.filter(filled).sort()
+    sample = in_order[:: 1 + len(in_order) // _SAMPLE_WORDS].to_pylist()
     found = Counter(match.groups("") for word in sample if (match := WITH_UNIT.fullmatch(word)))
     units = {unit: count for unit, count in found.most_common() if any(unit) and not re.fullmatch(r"[eE]\d+", unit[1])}
     spaced = sum(" " in word or not word[-1:].isalpha() or word[-2:].isalpha() for word in sample) > len(sample) / 2
@@ -189,11 +215,11 @@ def _are_categories(words: pa.Array, counts: np.ndarray, good: np.ndarray, bad: 
     # Diagnoses are numbered, but for some such as V22 and E880.
     if bad.sum() > 1 and matching(words, r"^[A-Z]\d{2,4}(\.\d+)?$")[bad].all():
         return True
-    if (good | bad).sum() <= _FEW_LEVELS:
+    if (good | bad).sum() <= FEW_LEVELS:
         # A scale such as 1, 2, 3, 4+ uses its words again and again.
         wordy = matching(words, r"\pL|\+$|^[<>]|^\d+ ?- ?\d+$")[bad].all()
         return bool((wordy and bad_share >= 0.05 and counts[bad].max() > 2) or bad_share > 0.5)
-    if good.sum() <= _FEW_LEVELS:
+    if good.sum() <= FEW_LEVELS:
         return bool(bad_share > 0.5)
     # Codes such as ticket numbers mix many numbers with many different words.
-    return bool(bad_share > 0.2 and (bad & matching(words, r"\pL")).sum() > _FEW_LEVELS)
+    return bool(bad_share > 0.2 and (bad & matching(words, r"\pL")).sum() > FEW_LEVELS)

@@ -1,5 +1,7 @@
 """Name the columns of new rows that cannot be what the study's were: empty, or of another size altogether."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from heldout.core.privacy import roughly
@@ -33,17 +35,19 @@ def find_doubts(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -
     return found
 
 
-def find_broken_columns(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -> list[str]:
+def find_broken_columns(
+    values: np.ndarray, schema: Schema, ranges: np.ndarray | None, count_text: Callable[[int], str] = "{:,}".format
+) -> list[str]:
     """A sentence for each. A model from release 0.1.0 has no `ranges`, and can tell only what is empty."""
     if ranges is None:
         ranges = np.tile([0, np.nan, np.nan, np.nan], (len(schema.features), 1))
     found = []
     for feature, column, (gaps, least, typical, greatest) in zip(schema.features, values.T, ranges, strict=True):
         if np.isnan(column).all():
-            if gaps ** len(column) < 0.05:
+            if gaps ** len(column) < 0.05:  # the chance of so many gaps at the study's rate
                 found.append(f"{feature.name} is empty{', or has only unknown levels' * bool(feature.levels)}.")
             continue
-        if feature.levels or feature.date_order or not len(sizes := _sizes(column)):
+        if not feature.is_number or not len(sizes := _sizes(column)):
             continue
         median = np.median(sizes)
         # One row may well be far below the typical size, but hardly below the least, and many rows will not be.
@@ -56,5 +60,6 @@ def find_broken_columns(values: np.ndarray, schema: Schema, ranges: np.ndarray |
         elif count := np.count_nonzero(
             (sizes > greatest * _FAR) | (sizes < least / _VERY_FAR) & (least > typical / 10)
         ):
-            found.append(f"{feature.name} is far outside the study's range in {count:,} of {len(column):,} rows.")
+            rows = f"{count_text(int(count))} of {count_text(len(column))} rows"
+            found.append(f"{feature.name} is far outside the study's range in {rows}.")
     return found

@@ -2,25 +2,51 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from heldout.core.errors import HeldoutError
 from heldout.core.privacy import FEWEST_ROWS, roughly
-from heldout.core.table import Subgroups
+from heldout.core.table import Subgroups, Table
 from heldout.data.columns.dates import date_text, holds_dates, read_dates
-from heldout.data.columns.levels import level_key, read_levels
+from heldout.data.columns.levels import MISSING, OTHER, count_distinct, level_key, read_levels
+from heldout.data.columns.matching import find_places
 from heldout.data.columns.numbers import NumberReader
+from heldout.data.columns.roles import Roles
 
-OTHER, MISSING = "(other)", "(missing)"
 _BANDS = 4
-_FEW_NUMBERS = 8
-_MOST_LEVELS = 30
+_FEW_NUMBERS = 8  # so few different numbers are levels, and are not cut into bands
+_MOST_LEVELS = 30  # that a table of results can show
 
 Place = tuple[NumberReader, int]  # a source and a column of it
 
 
-def read_subgroups(places: Sequence[Place], *, is_code: bool, zero_is_missing: bool = False) -> list[Subgroups]:
+def with_subgroups(table: Table, reader: NumberReader, external_reader: NumberReader | None, roles: Roles) -> Table:
+    """The table with the levels of `score.subgroups`, and with those of its `group` as sites if they are few."""
+    cells, features = reader.cells, table.schema.features
+    if roles.group is not None and count_distinct(cells.columns[roles.group])[0] <= _MOST_LEVELS:
+        table = replace(table, sites=_by_level([(reader, roles.group)])[0])
+    coded = {roles.group, *roles.categorical, *(feature.column for feature in features if feature.levels)}
+    in_study, in_external = {}, {}
+    for j in roles.subgroups:
+        if any(feature.column == j and feature.is_text for feature in features):
+            raise HeldoutError(
+                f"score.subgroups lists {cells.title(j)}, which is free text. Take it out, or list it under "
+                "`categorical`."
+            )
+        places = [(reader, j)]
+        if external_reader is not None:
+            places += [(external_reader, k) for k in find_places(external_reader.cells, table.schema, [j]).values()]
+        found = _read_subgroups(places, is_code=j in coded, zero_is_missing=j in roles.zero_is_missing)
+        in_study[cells.title(j)] = found[0]
+        if len(found) > 1:
+            in_external[cells.title(j)] = found[1]
+    external = table.external and replace(table.external, subgroups=in_external)
+    return replace(table, subgroups=in_study, external=external)
+
+
+def _read_subgroups(places: Sequence[Place], *, is_code: bool, zero_is_missing: bool) -> list[Subgroups]:
     """One column of the study's table, and then of the external one, with the same levels in both."""
     reader, j = places[0]
     if is_code:
@@ -29,12 +55,12 @@ def read_subgroups(places: Sequence[Place], *, is_code: bool, zero_is_missing: b
         order = read_dates(reader.cells, j, reader.markers)[1]
         return _by_band([read_dates(other.cells, k, other.markers, order)[0] for other, k in places], dated=True)
     try:
-        own = reader.read(j)
+        numbers = reader.read(j)
     except HeldoutError:  # a dropped column may mix numbers and words
-        own = None
-    if own is None or not _can_be_banded(own):
+        numbers = None
+    if numbers is None or not _can_be_banded(numbers):
         return _by_level(places, ("0",) if zero_is_missing else ())
-    columns = [own, *(other.require(k) for other, k in places[1:])]
+    columns = [numbers, *(other.require(k) for other, k in places[1:])]
     return _by_band([np.where(column == 0, np.nan, column) if zero_is_missing else column for column in columns])
 
 
@@ -95,4 +121,4 @@ def _occupied(names: list[str], codes: Sequence[np.ndarray]) -> list[Subgroups]:
     """Without the levels that no row has."""
     used = np.flatnonzero(np.bincount(np.concatenate(codes)))
     levels = tuple(names[code] for code in used)
-    return [Subgroups(levels, used.searchsorted(own).astype(np.int32)) for own in codes]
+    return [Subgroups(levels, used.searchsorted(column).astype(np.int32)) for column in codes]
