@@ -1,5 +1,6 @@
 """Read other rows in the way that the study's table was read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,14 @@ from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.text import text_hashes
 from heldout.data.readers.cells import Cells, Hints
 from heldout.data.readers.formats import read_cells
+
+
+class MissingColumns(HeldoutError):
+    """New rows lack the features with these `names`."""
+
+    def __init__(self, message: str, names: Sequence[str] = ()):
+        super().__init__(message)
+        self.names = names
 
 
 def read_new_file(source: Any, name: str, schema: Schema, dataset: Dataset) -> Cells:
@@ -45,9 +54,10 @@ def read_new_rows(cells: Cells, schema: Schema) -> Inputs:
     """
     places = _feature_places(cells, schema)
     if absent := [feature.name for feature in schema.features if feature.column not in places]:
-        raise HeldoutError(
+        raise MissingColumns(
             f"{cells.source} has no column {listing(map(repr, absent))}, which the model needs. "
-            "Add it under that name; its cells may be empty."
+            "Add it under that name; its cells may be empty.",
+            absent,
         )
     reader = reader_for(cells, schema)
     values, given = np.empty((len(cells), len(schema.features)), order="F"), {}

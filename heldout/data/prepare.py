@@ -60,7 +60,7 @@ def prepare(
     label = task.labelling.read(reader, roles.label, dataset, where, remarks)
 
     table, left_out = _read_table(task, rows, roles, label, where, remarks)
-    if getattr(other_columns, "all_supplied", False):
+    if other_columns.all_supplied:
         table = replace(table, folds=np.zeros(len(table.target), np.int32))  # nothing is fitted, so all rows are tested
     elif not table.schema.features:
         raise _nothing_to_learn_from(cells, left_out)

@@ -14,7 +14,7 @@ from heldout.data.readers.names import find_column, title
 
 
 def mark_missing(table: Table, dataset: Dataset, where: str) -> Table:
-    """The table with a gap for each zero in the columns of `zero_is_missing`. Those that are no features are skipped."""
+    """The table with a gap for each zero in the columns of `zero_is_missing`. Only features are marked."""
     key, schema = f"{where}.zero_is_missing", table.schema
     listed = {find_column(schema.columns, column, key, dataset.source) for column in dataset.zero_is_missing}
     roles = {feature.column: "holds categories, not numbers" for feature in schema.features if feature.levels}
