@@ -30,6 +30,19 @@ class MissingColumns(HeldoutError):
         self.names = names
 
 
+class _AlsoAnArray(Inputs):
+    """Stands for its values, for the callers that still expect an array."""
+
+    T = property(lambda self: self.values.T)
+    shape = property(lambda self: self.values.shape)
+
+    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
+        return self.values
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        return self.values[key]
+
+
 def read_new_file(source: Any, name: str, schema: Schema, dataset: Dataset) -> Cells:
     """A file's bytes or a DataFrame. It may be saved differently from the study's; it has a header if that had one."""
     needed = [feature.column for feature in schema.features] or [schema.label_column]
@@ -67,7 +80,7 @@ def read_new_rows(cells: Cells, schema: Schema) -> Inputs:
                 column[:] = _read_values(reader, places[feature.column], feature)
                 if (series := given_column(reader, places[feature.column], feature, column)) is not None:
                     given[feature.name] = series
-    return zeros_to_gaps(Inputs(schema.features, values, given))
+    return zeros_to_gaps(_AlsoAnArray(schema.features, values, given))
 
 
 def _read_values(reader: NumberReader, j: int, feature: Feature) -> np.ndarray:

@@ -97,7 +97,7 @@ def _read_table(
     reader, cells = rows.reader, rows.reader.cells
     groups, times, dated, folds, supplied = None, None, False, None, {}
     with Faults(reader.markers) as faults:
-        inputs, left_out = read_features(reader, roles, task.strata(label.target), faults, remarks)
+        inputs, left_out = read_features(reader, roles, faults, remarks)
         if roles.group is not None:
             with faults.noting():
                 groups = read_groups(reader, roles.group, f"{where}.group")

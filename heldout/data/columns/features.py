@@ -39,14 +39,14 @@ class _FeatureColumn:
 
 
 def read_features(
-    reader: NumberReader, roles: Roles, strata: np.ndarray, faults: Faults, remarks: Remarks
+    reader: NumberReader, roles: Roles, faults: Faults, remarks: Remarks
 ) -> tuple[Inputs, dict[int, LeftOut]]:
     """The features, and why each other column without a role is none. Cells that cannot be read go to `faults`."""
     cells = reader.cells
     columns, left_out = [], {}
     for j in filter(roles.may_be_feature, range(len(cells.names))):
         with faults.noting():
-            if isinstance(column := _read_column(reader, j, roles, strata), LeftOut):
+            if isinstance(column := _read_column(reader, j, roles), LeftOut):
                 left_out[j] = column
             else:
                 columns.append(column)
@@ -79,7 +79,7 @@ def _notes(reader: NumberReader, features: list[Feature], roles: Roles) -> list[
     return notes
 
 
-def _read_column(reader: NumberReader, j: int, roles: Roles, strata: np.ndarray) -> _FeatureColumn | LeftOut:
+def _read_column(reader: NumberReader, j: int, roles: Roles) -> _FeatureColumn | LeftOut:
     """Column `j` as a feature, or why it is none. The user's keys come first, then the name, then the cells."""
     column, name, is_wanted = reader.cells.columns[j], reader.cells.names[j], j in roles.wanted
     if j in roles.text:
@@ -110,7 +110,7 @@ def _read_column(reader: NumberReader, j: int, roles: Roles, strata: np.ndarray)
         ticks = _categories(reader, j)
         is_tick_box = isinstance(ticks, _FeatureColumn) and BLANK in ticks.feature.levels
         return ticks if is_tick_box else _numbers(reader, j, numbers)
-    left_out = None if is_wanted else _why_numbers_are_no_feature(reader, j, numbers, strata)
+    left_out = None if is_wanted else _why_numbers_are_no_feature(reader, j, numbers)
     return left_out or _numbers(reader, j, numbers)
 
 
@@ -152,9 +152,7 @@ def _holds_a_few_kinds(name: str, column: pa.Array) -> bool:
     return distinct <= FEW_LEVELS or identifiers.is_kind_name(name)
 
 
-def _why_numbers_are_no_feature(
-    reader: NumberReader, j: int, numbers: np.ndarray, strata: np.ndarray
-) -> LeftOut | None:
+def _why_numbers_are_no_feature(reader: NumberReader, j: int, numbers: np.ndarray) -> LeftOut | None:
     names = reader.cells.names
     if identifiers.tells_time(names[j], numbers):
         return _DATES
@@ -165,8 +163,6 @@ def _why_numbers_are_no_feature(
         return _COUNTER
     if identifiers.is_serial_number(names[j], numbers):
         return LONG_NUMBERS
-    if identifiers.numbers_rows_sorted_by_class(numbers, strata):
-        return LeftOut("counter", "it follows the order of the rows, and so do the classes")
     return None
 
 

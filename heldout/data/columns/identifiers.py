@@ -136,15 +136,6 @@ def is_serial_number(name: str, numbers: np.ndarray) -> bool:
     return bool(digits >= 6 and departure < 1.95 / np.sqrt(len(distinct)))
 
 
-def numbers_rows_sorted_by_class(numbers: np.ndarray, strata: np.ndarray) -> bool:
-    """Whether the file holds one class after another, and the numbers run one way all through it.
-
-    Such a record number separates the classes perfectly, and says nothing about a new row.
-    """
-    is_sorted_by_class = np.count_nonzero(np.diff(strata)) == strata.max()
-    return len(numbers) >= 30 and bool(is_sorted_by_class) and runs_one_way(numbers)
-
-
 def runs_one_way(numbers: np.ndarray) -> bool:
     """Whether numbers rise from row to row, or fall, and seldom stand still."""
     steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
