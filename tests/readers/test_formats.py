@@ -14,10 +14,19 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from heldout import HeldoutError
+from heldout.core.config import parse_dataset
+from heldout.data.prepare import prepare
+from heldout.tasks import TASKS
 from tests.helpers import names, read
-from tests.leaks.generated import binary, prepared, written
+from tests.readers.files import binary, written
 
 LABELS = ["no", "yes", "no"] * 8
+
+
+def read_source(source):
+    """Unlike `read`, this hands a DataFrame over as it is."""
+    dataset = parse_dataset({"source": "t", "label": "label"}, "datasets.t")
+    return prepare(source, dataset, "datasets.t", [TASKS["classification"]])
 
 
 def column(table, name):
@@ -50,7 +59,7 @@ TYPED = {"dose": [1, 1.125, 2, 2.375], "mixed": [1.125, "NA", 2, "3"], "symptoms
     ids=["xlsx", "DataFrame", "JSON"],
 )
 def test_typed_numbers_are_not_read_by_another_columns_decimal_mark(save):
-    table, _ = prepared(save(pd.DataFrame({name: cells * 6 for name, cells in TYPED.items()}).assign(label=LABELS)))
+    table, _ = read_source(save(pd.DataFrame({name: cells * 6 for name, cells in TYPED.items()}).assign(label=LABELS)))
     assert column(table, "dose") == [1, 1.125, 2, 2.375]
     assert column(table, "mixed") == [1.125, None, 2, 3]
 
@@ -92,7 +101,7 @@ def test_formatted_empty_cells_do_not_make_a_sheet_large():
 )
 def test_categories_of_numbers_stay_categories(save):
     frame = pd.DataFrame({"code": pd.Categorical([1, 2, 9, None] * 6), "n": pd.array([1, None, 2, 2] * 6, "Int64")})
-    table, card = prepared(save(frame.assign(lists=[[1, 2]] * 24, label=LABELS)))
+    table, card = read_source(save(frame.assign(lists=[[1, 2]] * 24, label=LABELS)))
     assert (column(table, "code"), column(table, "n")) == (["1", "2", "9", None], [1, None, 2, 2])
     assert "Left out lists" in card.notes[0]
 
@@ -148,6 +157,12 @@ def test_sparse_arff_and_a_faulty_row():
     assert (column(table, "a"), table.target.tolist()) == ([1.5, 0, 0, None], [0, 1, 0, 1])
     with pytest.raises(HeldoutError, match=r"line 6 of t\.csv has 3 cells"):
         read(header + "1,no\n1,2,yes\n")
+
+
+def test_a_quoted_brace_does_not_end_a_sparse_arff_row():
+    header = "@relation r\n@attribute a {x,'y}'}\n@attribute label {no,yes}\n@data\n"
+    table, _ = read(header + "{0 'y}', 1 yes}\n{}\n{1 yes}, {2}\n{0 'y}'}\n")
+    assert (column(table, "a"), table.target.tolist()) == (["y}", "x", "x", "y}"], [1, 0, 1, 0])
 
 
 def test_single_quotes():

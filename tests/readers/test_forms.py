@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import pickle
 import re
 import zipfile
 
@@ -19,7 +20,7 @@ from numpy.testing import assert_array_equal
 
 from heldout.core.errors import HeldoutError
 from tests.helpers import names, read
-from tests.leaks.generated import binary, written
+from tests.readers.files import binary, written
 
 
 def clinic(seed=0, rows=30):
@@ -103,6 +104,9 @@ FORMS = {
     **{f"JSON by {way}": lambda f, way=way: f.to_json(orient=way) for way in ("records", "columns", "split", "index")},
     "Stata": lambda f: binary(lambda out: f.to_stata(out, write_index=False, version=118)),
     "SPSS": lambda f: written(lambda path: pyreadstat.write_sav(f, path)),
+    "Feather": lambda f: binary(f.to_feather),
+    "UTF-32": lambda f: text(f).encode("utf-32"),
+    "a footnote": lambda f: text(f) + "\nSource: the clinic's records\n",
     "SAS transport": lambda f: written(lambda path: pyreadstat.write_xport(f, path)),
 }
 
@@ -183,6 +187,13 @@ def test_the_first_sheet_is_read_and_named_whichever_is_active():
         ("a,b,label\n", "has no rows of data"),
         ("<!DOCTYPE html><html><body>Sign in</body></html>", "is a web page"),
         (bytes(range(256)), "Name its encoding"),
+        (gzip.compress(b"X\n\0\0\0\3\0\4\3\1"), "is an R data file"),
+        (gzip.compress(b"RDX3\nX\n\0\0\0\3"), "is an R data file"),
+        (pickle.dumps(clinic()), "is a Python pickle"),
+        (binary(lambda out: np.save(out, np.eye(3))), "is a numpy array"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "is protected by a password"),
+        (clinic().T.to_csv(), "its samples seem to be in columns"),
+        (clinic().iloc[:, ::-1].T.to_csv(header=False), "its samples seem to be in columns"),
         (bytes(99), "is not a table that heldout reads"),
         ('[{"a": 1, "label": "no"}', "could not be read as JSON"),
         ("[[1, 2], [3, 4]]", "is JSON, but no table"),

@@ -1,11 +1,13 @@
-"""Read ARFF, as Weka, OpenML and KEEL write it."""
+"""Read ARFF, as Weka, OpenML and KEEL write it.
+
+scipy's reader takes neither text columns nor sparse rows, and liac-arff is no longer kept up.
+"""
 
 import re
 
 import pyarrow as pa
 
 from heldout.core import limits
-from heldout.core.columnar import text_to_arrow
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells, Hints, check_size
 from heldout.data.readers.names import tidy
@@ -13,6 +15,7 @@ from heldout.data.readers.names import tidy
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(.*)", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|,)\s*+((?:\d++\s++)?(?:{_QUOTED})|[^,]*+)")
+_SPARSE_ROW = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)")
 _UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%\s'\"]++|\s++(?!%)|(?<=\S)[%'\"])*+")
 
 
@@ -28,15 +31,17 @@ def read_arff(text: str, hints: Hints) -> Cells:
     # What a sparse row leaves out is 0, or the first level.
     zeros = [_split(kind[1:].rpartition("}")[0])[0] if kind.startswith("{") else "0" for _, kind in attributes]
     rows = [_row(line, zeros, f"line {number:,} of {hints.source}") for number, line in body]
+    limits.UNPACKED_BYTES.check(len(rows) * sum(map(len, zeros)), hints.source)
     columns: list[pa.Array] = []
     for j, (_, kind) in enumerate(attributes):
-        column = text_to_arrow(_unquoted(row[j]) for row in rows)
+        column = pa.array([_unquoted(row[j]) for row in rows], pa.string())
         columns.append(column.dictionary_encode() if kind.startswith("{") else column)
     names = [tidy(_unquoted(name)) for name, _ in attributes]
     return Cells(hints.source, names, columns, lambda row: f"line {body[row][0]:,}", decimal_mark=".")
 
 
 def _uncommented(line: str) -> str:
+    """A line without its comment, which starts at a % that follows a space and is not in quotes."""
     line = line.strip()
     if "%" not in line or not (match := _UNCOMMENTED.match(line)):
         return line
@@ -48,9 +53,10 @@ def _split(line: str) -> list[str]:
 
 
 def _row(line: str, zeros: list[str], place: str) -> list[str]:
-    if line.startswith("{"):
+    """One cell per attribute. A sparse row, such as {0 1.5, 3 yes}, gives only the cells that differ from `zeros`."""
+    if sparse := _SPARSE_ROW.match(line):
         row = list(zeros)
-        for entry in filter(str.strip, _split(line[1:].partition("}")[0])):
+        for entry in filter(str.strip, _split(sparse[1])):
             column, cell = entry.split(maxsplit=1)
             row[int(column)] = cell
         return row

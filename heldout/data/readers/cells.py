@@ -1,51 +1,55 @@
-"""A file's cells by column, before they are given a meaning."""
+"""What goes into a reader, and what comes out of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from heldout.core import limits
 from heldout.data.readers.names import title
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 @dataclass(frozen=True)
 class Hints:
-    """What is known of a file before it is read."""
+    """What is known of a file before it is read: the dataset's keys and, for new rows, what the study's table held."""
 
-    source: str  # as errors name it
+    source: str  # the file's name, for errors
     header: bool | None = None
     separator: str | None = None
     sheet: int | str | None = None
     label: int | str | None = None
     encoding: str | None = None
-    names: tuple[str, ...] = ()  # some that the header should hold
-    sheet_may_lack: bool = False  # fall back on the first sheet if there is no `sheet`
+    names: tuple[str, ...] = ()  # column names that the header should hold
+    sheet_may_lack: bool = False  # whether a workbook without `sheet` is read as if no sheet had been named
+    # The study's levels by column name, with () for a column of numbers. They tell whether the study read a
+    # Stata or SPSS column by its value labels or by its codes.
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-def _by_number(row: int) -> str:
+def _row_number(row: int) -> str:
     return f"row {row + 1:,}"
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A table as its source holds it. A column is text, numbers, or declared categories (a dictionary)."""
+    """A table as its source holds it.
 
-    source: str
-    names: list[str]  # empty where the file gives none
-    columns: list[pa.Array]  # text without nulls, unless the format has types
-    locate: Callable[[int], str] = _by_number  # where a user would look for a row, such as "line 12"
-    notes: list[str] = field(default_factory=list)
+    Each column is an Arrow array of text (with "" for an empty cell, never a null), of numbers, or of declared
+    categories (a dictionary array). Dates and booleans arrive as text.
+    """
+
+    source: str  # the file's name, for errors
+    names: list[str]  # "" where the file gives no name
+    columns: list[pa.Array]
+    locate: Callable[[int], str] = _row_number  # where a user would look for a row, such as "line 12"
+    notes: list[str] = field(default_factory=list)  # these reach the report, so they never quote a cell
     separator: str | None = None
-    decimal_mark: str | None = None  # where the format settles it
-    # Where the source is a DataFrame: `frame.iloc[:, j]` is `columns[j]` with the user's own dtype and values.
+    decimal_mark: str | None = None  # only where the format fixes it
+    # Where the source is a DataFrame, `frame.iloc[:, j]` is `columns[j]` with the user's own dtype and values.
     # Its rows count from 0, and its column names are the user's, which `names` holds as tidied text.
-    frame: "pd.DataFrame | None" = None
+    frame: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -61,7 +65,7 @@ class Cells:
         return f"{self.locate(row)} of {self.source}, column {repr(name) if name else column + 1}: {cell!r}"
 
     def take(self, rows: np.ndarray) -> "Cells":
-        """Some of the rows, in their order."""
+        """The rows with these numbers, which must be in rising order."""
         if len(rows) == len(self):
             return self
         columns = [column.take(rows) for column in self.columns]

@@ -1,172 +1,122 @@
-"""Read delimited text. Arrow reads a regular file directly; Python's csv first straightens any other."""
+"""Read delimited text, such as CSV.
+
+pyarrow parses the rows. It needs one row of the same width on every line, so Python's slower `csv` first rewrites a
+file that has comments, short rows or aligned columns.
+"""
 
 import csv
 import io
 import itertools
-import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from heldout.core import limits
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells, Hints, check_size
-from heldout.data.readers.layout import Row, commonest_width, find_layout, is_comment
-from heldout.data.readers.names import fold
+from heldout.data.readers.dialect import Dialect, find_dialect, split_lines
+from heldout.data.readers.layout import Row, find_layout, is_comment
 from heldout.data.readers.spelling import is_number
+from heldout.data.readers.trimming import trimmed
+from heldout.data.readers.typed import matching
 
-# Where two separators fit equally, the one that is rarer inside a cell is the likelier.
-_SEPARATORS = {"\t": 0.3, ";": 0.3, "|": 0.2, ",": 0.1, " ": 0.0}
+# The sample from which the dialect and the layout are found. It grows where lines are long or comments many.
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 12
-
-csv.field_size_limit(2**24)
-
-
-class _Dialect(NamedTuple):
-    separator: str
-    quote: str
-
-    @property
-    def escape(self) -> str | None:
-        """Weka and OpenML, which write single quotes, put a backslash before one inside a cell."""
-        return "\\" if self.quote == "'" else None
 
 
 def read_delimited(text: str, hints: Hints) -> Cells:
     """The table in a text, as columns of text."""
     line_count = max(text.count("\n"), text.count("\r"))
     limits.ROWS.check(line_count - 1, hints.source)
-    head = _head(text)
-    separator = {"tab": "\t", "space": " "}.get(hints.separator or "", hints.separator)
-    separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(head, _dialect(head, candidate), hints))
-    dialect = _dialect(head, separator)
-    limits.COLUMNS.check(max((line.count(separator) for line in head if separator != " "), default=0), hints.source)
+    head = _first_lines(text)
+    dialect = find_dialect(head, hints)
+    if dialect.separator != " ":
+        limits.COLUMNS.check(max((line.count(dialect.separator) for line in head), default=0), hints.source)
 
-    sample = list(_records(head, dialect, hints.source))
+    sample = list(split_lines(head, dialect, hints.source))
     layout = find_layout([row for _, row in sample], hints)
     width = len(layout.names)
     check_size(line_count - 1, width, hints.source)
     lines_above = sample[layout.first][0] - 1 if layout.first < len(sample) else len(head)
     body = text[sum(map(len, head[:lines_above])) :]
-    needed = max((j + 1 for j, name in enumerate(layout.names) if name), default=width)
+    footnotes: set[int] = set()
 
     def rows() -> Iterator[tuple[int, Row]]:
-        for line, row in _records(io.StringIO(body, newline=""), dialect, hints.source, lines_above, True):
-            if len(row) == width:
-                yield line, row
-            elif len(row) >= needed and not "".join(row[width:]).strip():
-                yield line, (row + [""] * width)[:width]
-            elif "".join(row).strip() and not is_comment(row):
-                raise HeldoutError(
-                    f"line {line:,} of {hints.source} has {len(row)} cell{'s' * (len(row) > 1)}, but the table has "
-                    f"{width} columns. Complete or remove it, and put quotes around cells that hold the separator."
-                )
+        lines = io.StringIO(body, newline="")
+        numbered = split_lines(lines, dialect, hints.source, first_line=lines_above + 1, strict=True)
+        return _of_equal_width(numbered, layout.names, hints.source, footnotes)
 
-    columns = _read_regular(body, dialect, width)
+    columns = _parse_if_regular(body, dialect, width)
     if columns is None:
-        straight = io.StringIO()
-        csv.writer(straight, quoting=csv.QUOTE_ALL).writerows(row for _, row in rows())
-        columns = _read_with_arrow(straight.getvalue(), _Dialect(",", '"'), width)
-    return Cells(
-        hints.source,
-        layout.names,
-        columns,
-        lambda row: f"line {next(itertools.islice(rows(), row, None))[0]:,}",
-        layout.notes,
-        separator,
-    )
+        rewritten = io.StringIO()
+        csv.writer(rewritten, quoting=csv.QUOTE_ALL).writerows(row for _, row in rows())
+        columns = _parse(rewritten.getvalue(), Dialect(",", '"'), width)
+    note = f"Skipped {len(footnotes)} line{'s' * (len(footnotes) > 1)} of notes below the table."
+    notes = [*layout.notes, note] if footnotes else layout.notes
+
+    def locate(row: int) -> str:
+        line, _ = next(itertools.islice(rows(), row, None))
+        return f"line {line:,}"
+
+    return trimmed(Cells(hints.source, layout.names, columns, locate, notes, dialect.separator))
 
 
-def _dialect(head: list[str], separator: str) -> _Dialect:
-    """Cells are in single quotes if several begin with one, all of which end with one, and none is in double quotes."""
-    text, edge = "".join(head), rf"[{re.escape(separator)}\r\n]"
-    if "'" not in text:
-        return _Dialect(separator, '"')
-    quoted = rf"(?:^|(?<={edge})) ?'(?:[^'\\\r\n]|\\.|'')*+'(?={edge}|$)"
-    rest, count = re.subn(quoted, "", text)
-    unclosed, double = (len(re.findall(rf"(?:^|{edge}) ?{quote}", rest)) for quote in "'\"")
-    return _Dialect(separator, "'" if count > 2 and not unclosed and not double else '"')
-
-
-def _head(text: str) -> list[str]:
-    """The first whole lines, enough of them to judge the layout by."""
+def _first_lines(text: str) -> list[str]:
     size = _SAMPLE_CHARACTERS
-    while True:
+    while size < len(text):
         lines = list(io.StringIO(text[:size], newline=""))
-        if size >= len(text):
-            return lines
-        if sum(bool(line.strip()) and not line.startswith("#") for line in lines) > _SAMPLE_LINES or size > 2**23:
-            return lines[:-1] or lines
+        uncommented = sum(bool(line.strip()) and not line.startswith("# ") for line in lines)
+        if uncommented > _SAMPLE_LINES or size > 100 * _SAMPLE_CHARACTERS:
+            return lines[:-1] or lines  # the last is cut short
         size *= 4
+    return list(io.StringIO(text, newline=""))
 
 
-def _records(
-    lines: Iterable[str], dialect: _Dialect, source: str, offset: int = 0, strict: bool = False
+def _of_equal_width(
+    rows: Iterator[tuple[int, Row]], names: list[str], source: str, footnotes: set[int]
 ) -> Iterator[tuple[int, Row]]:
-    """Each record with the number of the line that it starts on."""
-    if dialect.separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    else:
-        lines = (line.rstrip(" \r\n") + "\n" for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=dialect.separator,
-        quotechar=dialect.quote,
-        escapechar=dialect.escape,
-        skipinitialspace=True,
-        strict=strict,
+    """Each row of data with one cell per column. The line numbers of notes below the table go into `footnotes`."""
+    width = len(names)
+    named_width = max((j + 1 for j, name in enumerate(names) if name), default=width)
+    short_rows: list[tuple[int, Row]] = []  # these are notes only if no data follow
+    for line, row in rows:
+        if len(row) == width or (len(row) >= named_width and not "".join(row[width:]).strip()):
+            if short_rows and "".join(row).strip():
+                raise _wrong_width(*short_rows[0], width, source)
+            yield line, row if len(row) == width else (row + [""] * width)[:width]
+        elif "".join(row).strip() and not is_comment(row):
+            if len(row) > width or any(map(is_number, row)):
+                raise _wrong_width(line, row, width, source)
+            short_rows.append((line, row))
+    footnotes.update(line for line, _ in short_rows)
+
+
+def _wrong_width(line: int, row: Row, width: int, source: str) -> HeldoutError:
+    return HeldoutError(
+        f"line {line:,} of {source} has {len(row)} cell{'s' * (len(row) > 1)}, but the table has {width} columns. "
+        "If it is a note, remove it. Otherwise complete it, and put quotes around cells that hold the separator."
     )
-    line = offset + 1
-    try:
-        for row in reader:
-            if row:
-                yield line, row
-            line = offset + reader.line_num + 1
-    except csv.Error:
-        raise HeldoutError(
-            f"line {line:,} of {source} has a quote that does not close at the end of its cell. "
-            'Close it, and write a quote inside a cell as "".'
-        ) from None
 
 
-def _fit(head: list[str], dialect: _Dialect, hints: Hints) -> float:
-    """How well a separator splits the first lines: evenly, into numbers, and into the names we expect."""
-    lines = [line for line in head if not line.startswith("#")] or head
-    rows = [row for _, row in _records(lines[:100], dialect, hints.source) if any(row)]
-    if not rows:
-        return 0
-    width = commonest_width(rows)
-    wanted = {fold(name) for name in hints.names if not name.isdecimal()}
-    named = any(fold(cell) in wanted for row in rows[:10] if len(row) == width for cell in row)
-    if width == 1:
-        return 3 * named + 0.5 * (dialect.separator == "\t")
-    cells = [cell.strip() for row in rows[-10:] for cell in row[:100] if cell.strip()]
-    numbers = sum(map(is_number, cells)) / max(len(cells), 1)
-    even = sum(len(row) == width for row in rows) / len(rows)
-    return even + named + 0.5 * numbers + 0.3 * (len(rows[0]) == width) + _SEPARATORS[dialect.separator]
-
-
-def _read_regular(body: str, dialect: _Dialect, width: int) -> list[pa.Array] | None:
+def _parse_if_regular(body: str, dialect: Dialect, width: int) -> list[pa.Array] | None:
     """The columns, if every line is one row of the right width."""
     if dialect.separator == " " or f"{dialect.separator} {dialect.quote}" in body:
         return None
     try:
-        columns = _read_with_arrow(body, dialect, width)
+        columns = _parse(body, dialect, width)
     except pa.ArrowInvalid:
         return None
     # A cell that spans lines may come from a stray quote, which would swallow rows unnoticed.
-    if dialect.quote in body and any(pc.any(pc.match_substring_regex(column, "[\r\n]")).as_py() for column in columns):
+    if dialect.quote in body and any(matching(column, "[\r\n]").any() for column in columns):
         return None
     return columns
 
 
-def _read_with_arrow(body: str, dialect: _Dialect, width: int) -> list[pa.Array]:
+def _parse(body: str, dialect: Dialect, width: int) -> list[pa.Array]:
     if not body or body.isspace():
-        return [pa.nulls(0, pa.string())] * width
+        return [pa.array([], pa.string())] * width
     names = [str(j) for j in range(width)]
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body.encode()),

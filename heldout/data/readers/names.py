@@ -8,13 +8,13 @@ from heldout.core.errors import HeldoutError, listing, suggest
 
 
 def tidy(text: str) -> str:
-    """Text without the differences that nobody can see."""
+    """Text without the differences that nobody can see: Unicode's forms, invisible characters and extra spaces."""
     return " ".join(unicodedata.normalize("NFC", re.sub("[\0\u200b\ufeff]", "", text)).split())
 
 
 def fold(name: str) -> str:
-    """A name without the differences that people do not mean: case, spaces, underscores and hyphens."""
-    return re.sub(r"[ _-]", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
+    """A name without the differences that people do not mean: case, spaces, underscores, hyphens and a first #."""
+    return re.sub(r"[ _-]|^#(?=.)", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
 
 
 def title(names: Sequence[str], column: int) -> str:

@@ -15,6 +15,7 @@ from heldout.core.errors import HeldoutError, listing
 
 _OPENERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ\0": lzma.open}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+# Folders, hidden files and the documents that come with a data set.
 _NO_TABLE = re.compile(r"(?i)(.*/)?(\.|__MACOSX/|readme|licen[cs]e|index$).*|.*(/|\.(md|pdf|docx?|html|names))")
 
 

@@ -3,13 +3,17 @@
 import json
 from typing import Any
 
+from heldout.core import limits
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells, Hints, check_size
 from heldout.data.readers.typed import column_of, typed_cells
 
 
 def read_json(text: str, hints: Hints) -> Cells:
-    """A key that a record lacks is a gap."""
+    """A key that a record lacks is a missing value."""
+    # Python's objects are far larger than their text, so the limits are checked on the text.
+    limits.ROWS.check(max(text.count("{"), text.count("[")) - 1, hints.source)
+    limits.CELLS.check(text.count(","), hints.source)
     first, end = json.JSONDecoder().raw_decode(text := text.strip())
     content = first if end == len(text) else [json.loads(line) for line in text.split("\n") if line.strip()]
     records = _records(content) if isinstance(content, dict) else content
@@ -24,14 +28,14 @@ def _records(content: dict[str, Any]) -> list[Any]:
     """The records of the shapes that pandas and web services write."""
     parts = list(content.values())
     lists = [part for part in parts if isinstance(part, list)]
-    if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
+    if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):  # orient="split"
         return [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
-    if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]):
+    if len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]):  # {"results": [records]}
         return lists[0]
-    if len(lists) == len(parts):
+    if len(lists) == len(parts):  # a list for each column
         return [dict(zip(content, row, strict=True)) for row in zip(*parts, strict=True)]
     if all(isinstance(part, dict) for part in parts):
-        if all(key.isdecimal() for key in content):
+        if all(key.isdecimal() for key in content):  # orient="index"
             return parts
-        return [{name: part.get(row) for name, part in content.items()} for row in parts[0]]
+        return [{name: part.get(row) for name, part in content.items()} for row in parts[0]]  # "columns"
     return [content]

@@ -1,9 +1,11 @@
-"""How people write numbers, dates and gaps in a cell. The patterns suit both `re` and Arrow's RE2."""
+"""How people write numbers, dates and missing values in a cell. The patterns suit both `re` and Arrow's RE2."""
 
 import re
+from collections.abc import Iterable
 
 
 def _number(decimal: str, thousands: str) -> str:
+    """A sign, digits that may be grouped in threes, a fraction and an exponent. All but the digits are optional."""
     whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{thousands} '\u2019][0-9]{{3}})+)".replace(r"\u2019", "\u2019")
     return rf"^[+-]?({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?$"
 
@@ -21,7 +23,7 @@ DATE = (
     r"|\d\d?:\d\d(:[\d.]+)?( ?[ap]m)?)$"
 )
 
-# In lower case. The first mean a gap in any column, the second only where a number should be.
+# In lower case. GAPS mean a missing value in any column, and NUMBER_GAPS only where a number should be.
 GAPS = frozenset({"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "."})
 NUMBER_GAPS = GAPS | {
     "-",
@@ -43,3 +45,14 @@ _ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 def is_number(cell: str) -> bool:
     """Whether a cell could be a number, with either decimal mark."""
     return _ANY_NUMBER.match(cell.replace("\u2212", "-").replace("\xa0", " ").strip("%$€£ ")) is not None
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell would be a missing value in a column of numbers."""
+    return cell.lower() in NUMBER_GAPS
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Whether a column holds numbers, allowing for a few faulty cells."""
+    filled = [cell for cell in cells if not is_gap(cell)]
+    return sum(map(is_number, filled)) > 0.7 * len(filled)

@@ -1,34 +1,48 @@
-"""Take away what is not data: empty margins, rows of totals, and headers among the rows."""
+"""Remove what people put around and among the data: empty margins, repeated headers, totals and footnotes."""
 
+import itertools
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout.core.columnar import text_to_arrow, to_flags
 from heldout.data.readers.cells import Cells
+from heldout.data.readers.spelling import NUMBER, is_gap, is_number, mostly_numbers
+from heldout.data.readers.typed import as_text, cell_text, matching
 
-_SUMMARY = re.compile(r"((grand )?totals?|sum|averages?|avg|mean|median|min|max|sd|stdev|count):?", re.IGNORECASE)
+# The words that start a row of statistics. Each has its statistic and a relative tolerance, because a spreadsheet
+# computes with more digits than it saves.
+_STATISTICS: dict[str, tuple[Callable[[pd.Series], float], float]] = {
+    r"(grand |sub-?)?totals?|summ?e?": (pd.Series.sum, 0.01),
+    r"averages?|avg|mean": (pd.Series.mean, 0.01),
+    r"median": (pd.Series.median, 0.01),
+    r"sd|std|stdev": (pd.Series.std, 0.01),
+    r"min(imum)?": (pd.Series.min, 0),
+    r"max(imum)?": (pd.Series.max, 0),
+    r"count|n": (pd.Series.count, 0),
+}
+_MOST_FOOTER_ROWS = 30
 
 
 def trimmed(cells: Cells) -> Cells:
-    """The cells of a table that was laid out for people to read, with a note on whatever was skipped."""
+    """The data alone, with a note on whatever was skipped."""
     width = len(cells.columns)
     while width > 1 and not cells.names[width - 1] and _is_blank(cells.columns[width - 1]).all():
         width -= 1
     cells = replace(cells, names=cells.names[:width], columns=cells.columns[:width])
 
-    notes, repeats = list(cells.notes), _repeated_headers(cells)
-    if repeats.any():
-        notes.append(f"Skipped the header where it repeats, first on {cells.locate(int(repeats.argmax()))}.")
-    filled = (~empty_rows(cells) & ~repeats).nonzero()[0]
-    while len(filled) > 1 and _is_summary(cells.columns[0], int(filled[-1])):
-        notes.append(f"Skipped the row {cells.columns[0][int(filled[-1])].as_py()!r} below the table.")
-        filled = filled[:-1]
-    end = filled[-1] + 1 if len(filled) else 0
-    return replace(cells, notes=notes).take((~repeats[:end]).nonzero()[0])
+    repeated = _repeated_headers(cells)
+    notes = [*cells.notes, *["Skipped the header where it repeats among the rows."] * int(repeated.any())]
+    cells = cells.take(np.flatnonzero(~repeated))
+    filled = np.flatnonzero(~empty_rows(cells))
+    if footer := _footer_rows(cells.take(filled)):
+        notes.append(f"Skipped {footer} row{'s' * (footer > 1)} of notes or totals below the table.")
+    end = filled[-1 - footer] + 1 if len(filled) else 0
+    return replace(cells, notes=notes).take(np.arange(end))
 
 
 def empty_rows(cells: Cells) -> np.ndarray:
@@ -41,24 +55,88 @@ def empty_rows(cells: Cells) -> np.ndarray:
 
 
 def _repeated_headers(cells: Cells) -> np.ndarray:
-    """As when two exports are joined end to end."""
-    repeats = np.full(len(cells), sum(map(bool, cells.names)) > 1)
+    """Flag the rows that equal the header, as when two exports are joined end to end."""
+    repeated = np.full(len(cells), sum(map(bool, cells.names)) > 1)
     for name, column in zip(cells.names, cells.columns, strict=True):
-        if repeats.any():
-            repeats &= _equals(column, name)
-    return repeats
+        if repeated.any():
+            repeated &= _equals(column, name)
+    return repeated
 
 
-def _is_summary(first_column: pa.Array, row: int) -> bool:
-    cell = str(first_column[row].as_py()).strip()
-    return bool(_SUMMARY.fullmatch(cell)) and _equals(first_column, cell).sum() == 1
+def _footer_rows(cells: Cells) -> int:
+    """How many of the last rows are notes or statistics.
+
+    A first cell alone proves nothing, since SD is a state and Max a name. The footer starts at the first row that
+    cannot be data, together with any lines of prose just above that row.
+    """
+    last_rows = (_Row(cells, index) for index in range(len(cells) - 1, 0, -1)[:_MOST_FOOTER_ROWS])
+    suspects = list(itertools.takewhile(lambda row: row.is_suspect(), last_rows))  # from the bottom up
+    proven = [count for count, row in enumerate(suspects, 1) if row.breaks_a_column() or row.sums_up_the_table()]
+    count = max(proven, default=0)
+    while 0 < count < len(suspects) and suspects[count].is_prose():
+        count += 1
+    return count
+
+
+class _Row:
+    """One row, compared with the rows above it."""
+
+    def __init__(self, cells: Cells, index: int):
+        texts = [cell_text(column[index].as_py()).strip() for column in cells.columns]
+        self.has_blank = "" in texts
+        # Each filled cell, with the part of its column that lies above it.
+        self.cells = [(text, cells.columns[j][:index]) for j, text in enumerate(texts) if not is_gap(text)]
+        title = self.cells[0][0].rstrip(":").lower() if self.cells else ""
+        self.statistic = next((entry for words, entry in _STATISTICS.items() if re.fullmatch(words, title)), None)
+
+    def is_prose(self) -> bool:
+        """Whether the row has empty cells and no number."""
+        return self.has_blank and not any(is_number(text) for text, _ in self.cells)
+
+    def is_suspect(self) -> bool:
+        """Whether the row looks like a note or a statistic. A row with a category of the table is data."""
+        if not (self.statistic or self.is_prose()):
+            return False
+        return not any(_equals(above, text).any() for text, above in self.cells if not is_number(text))
+
+    def breaks_a_column(self) -> bool:
+        """Whether the row has a word below numbers, or a number below words."""
+        for text, above in self.cells:
+            recent = [cell for cell in as_text(above[-100:]).to_pylist() if not is_gap(cell.strip())]
+            if recent and (not any(map(is_number, recent)) if is_number(text) else mostly_numbers(recent)):
+                return True
+        return False
+
+    def sums_up_the_table(self) -> bool:
+        """Whether at least half of the row's cells are the statistic that its first cell names."""
+        if not self.statistic:
+            return False
+        compute, tolerance = self.statistic
+        confirmed = 0
+        for text, above in self.cells[1:]:
+            numbers = _rough_numbers(pa.concat_arrays([as_text(above), pa.array([text])]))
+            value, others = numbers.iloc[-1], numbers.iloc[:-1]
+            if np.isfinite(value) and (others == value).sum() < 2:  # any row could hold a common value
+                decimals = len(np.format_float_positional(value).partition(".")[2])
+                rounding = 0.5 * 10.0**-decimals if tolerance else 0
+                confirmed += bool(np.isclose(compute(others), value, rtol=tolerance, atol=rounding))
+        return confirmed > 0 and 2 * confirmed >= len(self.cells) - 1
+
+
+def _rough_numbers(words: pa.Array) -> pd.Series:
+    """A text column as numbers, by the decimal mark that fits more cells, and with NaN for anything else."""
+    words = pc.utf8_trim(words, "%$€£ ")
+    mark = max(NUMBER, key=lambda mark: matching(words, NUMBER[mark]).sum())
+    digits = pc.replace_substring(pc.replace_substring_regex(words, rf"[^0-9eE+\-{mark}]", ""), mark, ".")
+    numbers = pd.to_numeric(digits.to_pandas(), errors="coerce").astype(float)
+    return numbers.where(matching(words, NUMBER[mark]) & np.isfinite(numbers))
 
 
 def _is_blank(column: pa.Array) -> np.ndarray:
-    return _equals(column, "") | to_flags(column.is_null())
+    return _equals(column, "") | column.is_null().to_numpy(zero_copy_only=False)
 
 
 def _equals(column: pa.Array, text: str) -> np.ndarray:
     if not pa.types.is_string(column.type):
         return np.zeros(len(column), dtype=bool)
-    return to_flags(pc.equal(pc.ascii_trim_whitespace(column), text_to_arrow([text])[0]))
+    return pc.equal(pc.ascii_trim_whitespace(column), text).to_numpy(zero_copy_only=False)

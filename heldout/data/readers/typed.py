@@ -1,32 +1,76 @@
-"""Columns from sources whose cells have types, so that a number is never read again from text."""
+"""Convert columns between Python's values, Arrow's types and numpy.
+
+Where a source stores a number as a number, it stays one. Read again from text, 1.125 could be taken for 1,125.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout.core.columnar import text_to_arrow, to_arrow
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.names import tidy
 
-_LARGEST_EXACT = 2**53
+_LARGEST_EXACT = 2**53  # a float holds every whole number up to this one
+_SECONDS_A_DAY = 86_400
 
 
 def typed_cells(source: str, names: Iterable[object], columns: Iterable[pa.Array]) -> Cells:
-    """Keep numbers and declared categories as they are, and turn every other type into text."""
-    kept = [column if _is_kept(column.type) else as_text(column) for column in columns]
-    return Cells(source, [tidy(str(name)) for name in names], kept)
+    """The cells of a source whose columns have types."""
+    return Cells(source, [tidy(str(name)) for name in names], [_simplified(column) for column in columns])
 
 
-def _is_kept(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_dictionary(kind)
+def _simplified(column: pa.Array) -> pa.Array:
+    """A column of any Arrow type as numbers, categories or text. Lists and records become empty cells."""
+    kind = column.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        return column
+    if pa.types.is_dictionary(kind):
+        levels = as_text(_simplified(column.dictionary))
+        return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), levels)
+    if pa.types.is_duration(kind):
+        return pa.array(column.to_pandas().dt.total_seconds() / _SECONDS_A_DAY)
+    if pa.types.is_nested(kind):
+        return as_text(pa.nulls(len(column)))
+    if pa.types.is_decimal(kind) or "binary" in str(kind) or isinstance(kind, pa.UuidType):
+        return column_of(column.to_pylist())
+    return _simplified(column.storage) if isinstance(kind, pa.BaseExtensionType) else as_text(column)
+
+
+def column_of(values: Sequence[Any]) -> pa.Array:
+    """Python's values as a column of numbers if all are numbers or empty, and otherwise as text."""
+    filled = [value for value in values if value is not None and not (isinstance(value, str) and not value)]
+    if filled and all(map(_is_number, filled)):
+        numbers = np.array([value if _is_number(value) else np.nan for value in values], dtype=float)
+        return pa.array(numbers, from_pandas=True)
+    return pa.array([cell_text(value).encode(errors="replace") for value in values], pa.string())
+
+
+def _is_number(value: object) -> bool:
+    """Whether a float can hold the value. A longer whole number is an id, whose every digit counts."""
+    if isinstance(value, Decimal):
+        return abs(float(value)) < _LARGEST_EXACT
+    return isinstance(value, float) or (type(value) is int and abs(value) < _LARGEST_EXACT)
+
+
+def cell_text(value: object) -> str:
+    """One value of a column that is read as text."""
+    if isinstance(value, float):
+        text = repr(float(value)).removesuffix(".0")
+        # With a fourth decimal, 1.125 cannot be taken for 1,125.
+        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+    if isinstance(value, bytes):
+        # Databases export ids and codes as bytes. Escapes keep different bytes different.
+        return re.sub(rb"[^!-~]", lambda match: b"%%%02X" % match[0][0], value).decode()
+    return "" if value is None or isinstance(value, list | dict) else str(value)
 
 
 def as_text(column: pa.Array) -> pa.Array:
-    """Any column as text, with nothing for a null."""
+    """Any column as text, with "" for a null."""
     if pa.types.is_string(column.type) and not column.null_count:
         return column
     if pa.types.is_floating(column.type):
@@ -35,26 +79,14 @@ def as_text(column: pa.Array) -> pa.Array:
         is_whole = pc.all(pc.equal(column, pc.floor(column))).as_py()
         if is_whole and pc.max(pc.abs(column)).as_py() < _LARGEST_EXACT:
             column = column.cast(pa.int64())
-    return pc.coalesce(column.cast(pa.string()), text_to_arrow([""])[0])
+    return column.cast(pa.string()).fill_null("")
 
 
-def column_of(values: Sequence[Any]) -> pa.Array:
-    """Python's values as numbers if all are, and otherwise as text."""
-    filled = [value for value in values if value is not None and not (isinstance(value, str) and not value)]
-    if not filled or not all(map(_is_number, filled)):
-        return text_to_arrow(map(cell_text, values))
-    numbers = np.array([value if _is_number(value) else np.nan for value in values], dtype=float)
-    return to_arrow(numbers, missing=np.isnan(numbers))
+def to_floats(column: pa.Array) -> np.ndarray:
+    """A column of numbers as float64, with NaN for a null. The array may be read-only."""
+    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, float) or (type(value) is int and abs(value) < _LARGEST_EXACT)
-
-
-def cell_text(value: object) -> str:
-    """A value among text. Lists, records and bytes are no cells."""
-    if isinstance(value, float):
-        text = repr(float(value)).removesuffix(".0")
-        # With a fourth decimal, 1.125 cannot be taken for 1125.
-        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
-    return "" if value is None or isinstance(value, list | dict | bytes) else str(value)
+def matching(words: pa.Array, pattern: str) -> np.ndarray:
+    """Flag the cells of a text column in which a regular expression is found."""
+    return pc.match_substring_regex(words, pattern).to_numpy(zero_copy_only=False)

@@ -5,6 +5,7 @@ from pathlib import Path
 from heldout.core import limits
 from heldout.core.errors import HeldoutError
 from heldout.data.sources.builtin import builtin_table
+from heldout.data.sources.download import download
 
 
 def is_url(source: str) -> bool:
@@ -22,8 +23,6 @@ def fetch(source: str) -> bytes:
     if is_file(source):
         return read_file(Path(source))
     if is_url(source):
-        from heldout.data.sources.download import download
-
         return download(source)
     return builtin_table(source)
 
