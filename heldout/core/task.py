@@ -12,6 +12,7 @@ import numpy as np
 if TYPE_CHECKING:
     # Each layer declares what it needs from a task. These names are used in annotations only.
     from heldout.data.labelling import Labelling
+    from heldout.data.leaks.label_view import LeakChecks
     from heldout.inference.task_scoring import Scoring
     from heldout.models.learning import Learning
     from heldout.report.reporting import Reporting
@@ -38,6 +39,11 @@ class Task(ABC):
     @abstractmethod
     def labelling(self) -> "Labelling":
         """How the label column is read and described."""
+
+    @property
+    @abstractmethod
+    def leak_checks(self) -> "LeakChecks":
+        """How the checks for data leakage compare labels, and score their quick models."""
 
     @property
     @abstractmethod

@@ -1,15 +1,34 @@
-"""Decide which rows must stay on one side of every split."""
+"""Decide which rows must stay on one side of every split, and ask the user where that matters and is uncertain.
 
+Certain evidence, an id that repeats or exact copies, groups the rows. Anything else is a suspicion, which is probed.
+If cautious splits hardly change the probe's score, the study gets plain ones. If they do, it stops with a question.
+"""
+
+import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from heldout.core.config import Dataset
+from heldout.core.errors import HeldoutError
+from heldout.core.privacy import count_text
 from heldout.core.table import Table
-from heldout.data.leaks.giveaways import giveaway_findings
+from heldout.data.leaks.copies import find_copies, suspect_resampling
+from heldout.data.leaks.giveaways import giveaway_caveats
+from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.links import first_rows, joined, numbered, repeats, share_of_class
+from heldout.data.leaks.near_copies import suspect_near_copies
+from heldout.data.leaks.order import suspect_order, suspect_record_number
+from heldout.data.leaks.probe import ProbeScores, probe
+from heldout.data.leaks.question import LeakageQuestion
+from heldout.data.leaks.subjects import repeated_ids, suspect_subjects
+from heldout.data.leaks.suspicion import Suspicion
 from heldout.data.leaks.unused import UnusedColumn
+from heldout.splitting.own_folds import count_parted_groups
 
 
-@dataclass(frozen=True)
+@dataclass
 class Leakage:
     """What the checks found. No sentence quotes a cell or a line."""
 
@@ -27,4 +46,153 @@ def check_leakage(
 
     `kept` are the source columns that the user asked for as features, and `where` is the dataset's key.
     """
-    return Leakage(table, caveats=giveaway_findings(table))
+    found, labels = Leakage(table), Labels(table.task.leak_checks, table.target)
+    if dataset.independent is not True:
+        if table.groups is None:
+            _group_by_ids(found, labels, unused)
+        if table.schema.features:
+            _group_copies(found, labels)
+        # The user's own groups or folds have answered the question.
+        if table.schema.features and table.groups is None and table.folds is None:
+            _weigh_suspicions(found, labels, unused, kept, dataset, where)
+    if table.folds is None or table.folds.any():
+        found.caveats += giveaway_caveats(found.table, labels)
+    return found
+
+
+def _group_by_ids(found: Leakage, labels: Labels, unused: Sequence[UnusedColumn]) -> None:
+    """The first id that repeats names the subjects. A later one counts if it gathers them, as families do people."""
+    for column, groups in repeated_ids(found.table, labels, unused):
+        known = found.table.groups
+        if known is not None and not (repeats(joined(known, groups)) == repeats(groups) > repeats(known)):
+            continue
+        if _keep_together(found, labels, groups, "subject", f"Rows that share a value of {column.name}"):
+            found.subject = column.position
+            found.findings.append(
+                f"Grouped by {column.name}, an id that repeats: the rows that share it stay on one side of each "
+                "split. `group` or `independent: true` overrides."
+            )
+
+
+def _group_copies(found: Leakage, labels: Labels) -> None:
+    """Two groups that share a copied row become one."""
+    copies, known = find_copies(found.table), found.table.groups
+    if copies is None:
+        return
+    groups = joined(known, copies)
+    if known is not None:
+        parted = np.mean(known != known[first_rows(copies)][copies])
+        # A stray copy between two hospitals is no reason to give one of them up.
+        if not parted or (parted < 0.01 and groups.max() + 1 < 0.8 * (known.max() + 1)):
+            return
+        if np.bincount(groups).max() > max(len(groups) / 2, np.bincount(known).max()):
+            raise HeldoutError(
+                f"{parted:.0%} of the rows are copies of a row in another group, so no split keeps both the groups "
+                "and the copies whole. Remove the copies. If they are equal by chance, set `independent: true`."
+            )
+    if _keep_together(found, labels, groups, "copies", "Exact copies"):
+        found.findings.append(
+            f"Repeated rows: {count_text(repeats(copies))} of {len(copies):,} have the same features as an earlier "
+            "row. Copies stay on one side of each split."
+        )
+
+
+def _keep_together(found: Leakage, labels: Labels, groups: np.ndarray, grouped_by: str, what: str) -> bool:
+    """Give the table these groups, which contain its present ones, as far as its folds and classes allow."""
+    table = found.table
+    if table.folds is not None and count_parted_groups(groups, table.folds):
+        found.caveats.append(f"{what} stand in different folds of split.column, which can flatter every score.")
+        return False
+    if (is_whole_class := share_of_class(groups, labels.classes) == 1).any():
+        found.caveats.append(
+            f"{what} make up a whole class, so they stand on both sides of the splits. That class's score says "
+            "nothing of new cases."
+        )
+        groups = joined(table.groups, numbered(groups, ~is_whole_class))
+    if repeats(groups) > 0:
+        found.table = replace(table, groups=groups, grouped_by=table.grouped_by or grouped_by)
+    return found.table is not table
+
+
+def _weigh_suspicions(
+    found: Leakage, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int], dataset: Dataset, where: str
+) -> None:
+    suspicions = _suspicions(found.table, labels, unused, kept, everywhere=dataset.independent is False)
+    probed = [(suspicion, probe(found.table, labels, suspicion)) for suspicion in suspicions]
+    probed.sort(key=lambda pair: (not pair[1].matters, pair[1].cautious - pair[1].plain))
+    if dataset.independent is False:
+        for suspicion, _ in probed:
+            _split_cautiously(found, labels, suspicion)
+    elif probed:
+        suspicion, scores = probed[0]
+        if scores.matters:
+            answer = _plain_answer(found, suspicion, dataset, sum(scores.matters for _, scores in probed))
+            raise _question(suspicion, scores, labels.checks.score_title, answer, where)
+        found.findings.append(
+            f"{suspicion.seen} But guarding against that hardly changes a quick model's {labels.checks.score_title} "
+            f"({scores.plain:.2f}, then {scores.cautious:.2f}), so the splits ignore it. `independent: false` overrides."
+        )
+
+
+def _suspicions(
+    table: Table, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int], everywhere: bool
+) -> list[Suspicion]:
+    """Those that the table's present groups do not already guard against."""
+    suspicions: list[Suspicion | None] = [*suspect_subjects(table, labels, unused, kept)]
+    if table.times is None:
+        suspicions.append(suspect_record_number(table, labels, kept))
+        # One subject's rows follow each other, and lie close, anyway.
+        if table.groups is None or table.grouped_by != "subject" or repeats(table.groups) < len(table.groups) / 3:
+            distinct = np.arange(len(table.target)) if table.groups is None else first_rows(table.groups)
+            suspicions += [suspect_order(table, labels, unused), suspect_resampling(table, labels)]
+            suspicions += suspect_near_copies(table, labels, distinct, everywhere)
+    return [own for own in suspicions if own is not None and (own.feature is not None or _adds_to(table.groups, own))]
+
+
+def _adds_to(groups: np.ndarray | None, suspicion: Suspicion) -> bool:
+    """Whether the suspicion ties rows together that `groups` do not."""
+    if groups is None:
+        return repeats(suspicion.groups) > 0
+    known = numbered(groups[suspicion.rows])
+    return repeats(joined(known, suspicion.groups)) > repeats(known)
+
+
+def _split_cautiously(found: Leakage, labels: Labels, suspicion: Suspicion) -> None:
+    """Add a suspicion's groups to the table's, unless together they would hold most of a class."""
+    table = found.table
+    groups = np.arange(len(table.target)) + len(table.target)
+    groups[suspicion.rows] = suspicion.groups
+    groups = joined(table.groups, numbered(groups))
+    if repeats(groups):
+        before = 0 if table.groups is None else share_of_class(table.groups, labels.classes)
+        if (share_of_class(groups, labels.classes) > np.maximum(before, 0.5)).any():
+            return
+        table = replace(table, groups=groups, grouped_by=table.grouped_by or suspicion.grouped_by)
+        found.findings.append(f"{suspicion.seen} They stay on one side of each split, as `independent: false` asks.")
+    if suspicion.feature is not None and len(table.schema.features) > 1:
+        table = table.without([suspicion.feature])
+        found.left_out[suspicion.feature] = "it looks like an id, and `independent` is false"
+    found.table, found.subject = table, suspicion.subject if found.subject is None else found.subject
+    found.caveats += filter(None, [suspicion.caveat])
+
+
+def _plain_answer(found: Leakage, suspicion: Suspicion, dataset: Dataset, open_questions: int) -> str:
+    """The line that turns this suspicion down. Where one can, it leaves certain groups in place."""
+    if suspicion.feature is not None and open_questions == 1:
+        [name] = [feature.name for feature in found.table.schema.features if feature.column == suspicion.feature]
+        return f"keep: {json.dumps([*dataset.keep, name], ensure_ascii=False)}"
+    return "independent: true"
+
+
+def _question(suspicion: Suspicion, scores: ProbeScores, title: str, plain_answer: str, where: str) -> LeakageQuestion:
+    lines = [
+        f"{where}.independent needs your answer, because the score depends on it and data leakage is possible.",
+        " ".join(filter(None, [suspicion.seen, suspicion.caveat])),
+        "A quick model was cross-validated in two ways, which answer different questions:",
+        f"  1. How well does a model predict {suspicion.plain_question}? {title} {scores.plain:.2f}. "
+        f"For this, set `{plain_answer}`.",
+        f"  2. How well does it predict {suspicion.cautious_question}? {title} {scores.cautious:.2f}. "
+        "For this, set `independent: false`.",
+        "Paste your answer below the dataset's `label`. In Python it is an argument, such as independent=False.",
+    ]
+    return LeakageQuestion("\n".join(lines))

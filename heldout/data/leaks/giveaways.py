@@ -1,56 +1,68 @@
-"""Signs of trouble in a single feature: it gives the label away, or hides its gaps."""
+"""Target leakage: features that give the label away, as one that is recorded after the outcome does."""
 
 import re
 
 import numpy as np
 
 from heldout.core.errors import listing
+from heldout.core.privacy import FEWEST_ROWS
 from heldout.core.table import Table
-from heldout.data.leaks.links import first_rows
+from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.links import first_rows, rank_within
 
-_GIVEAWAY = 0.96  # balanced accuracy from one feature
-_SAMPLE_ROWS = 10_000
-_FEWEST_ROWS = 20
+_SAMPLE_ROWS = 5_000
+_ALMOST_PERFECT = 0.85  # agreement of neighbours in one feature: an accuracy of 0.96, or a correlation of 0.99
+_BY_CHANCE = 1e-6  # small enough for thousands of columns
+_ADVICE = "If that is known only after the outcome, it is data leakage: list it under `drop`."
 
 
-def giveaway_findings(table: Table) -> list[str]:
-    """A sentence on the features that alone predict the label almost perfectly, if any does."""
+def giveaway_caveats(table: Table, labels: Labels) -> list[str]:
+    """Sentences on the features that alone predict the label almost perfectly, or that mark one class."""
     # A subject's or a copy's other rows would make any feature look like that.
-    rows = np.arange(len(table.target))
-    if table.groups is not None and table.groups.max() >= 3 * _FEWEST_ROWS:
-        rows = first_rows(table.groups)
-    if not (giveaways := _find_giveaways(table.values, table.target, rows)):
-        return []
-    names = listing(table.schema.features[j].name for j in giveaways)
-    return [
-        f"{names} {'alone predicts' if len(giveaways) == 1 else 'each predict'} the label almost perfectly "
-        f"(balanced accuracy {min(giveaways.values()):.2f}). `drop` a column that is known only after the outcome."
-    ]
+    has_many_groups = table.groups is not None and table.groups.max() >= 6 * FEWEST_ROWS
+    rows = first_rows(table.groups) if table.groups is not None and has_many_groups else np.arange(len(table.target))
+    # Shuffled, so that the table's own order does not break ties. The classes take turns, so that none is lost.
+    rows = np.random.default_rng(0).permutation(rows)
+    rows = rows[np.sort(np.argsort(rank_within(labels.classes[rows]), kind="stable")[:_SAMPLE_ROWS])]
+    sample = Labels(labels.checks, table.target[rows])
+
+    predicting, marks = [], {}
+    for feature, whole_column in zip(table.schema.features, table.values.T, strict=True):
+        column = whole_column[rows]
+        # With numbers for labels, this is Chatterjee's (2021) correlation. It sees a relation of any shape.
+        order = np.argsort(column, kind="stable")
+        if sample.agreement(order[:-1], order[1:]) >= _ALMOST_PERFECT:
+            predicting.append(feature.name)
+        elif (marked := _marked_rows(column[order], sample.classes[order])) is not None:
+            marks[feature.name] = order[marked]
+
+    caveats = []
+    if predicting:
+        verb = "alone predicts" if len(predicting) == 1 else "each predict"
+        caveats.append(f"{listing(predicting)} {verb} the label almost perfectly. {_ADVICE}")
+    if marking := _covering_a_class(marks, sample.classes):
+        verb = "is" if len(marking) == 1 else "are each"
+        caveats.append(f"{listing(marking)} {verb} set, or blank, in one class only, and so gives it away. {_ADVICE}")
+    return caveats
 
 
-def _find_giveaways(values: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> dict[int, float]:
-    """The features that alone predict the label almost perfectly among `rows`, with their balanced accuracy.
+def _marked_rows(column: np.ndarray, classes: np.ndarray) -> np.ndarray | None:
+    """Flags of the rows in which a sorted column is blank, or filled, or above its usual 0, if all have one class."""
+    blank = np.isnan(column)
+    is_mostly_lowest = column[0] == column[len(column) // 2]
+    for marked in blank, ~blank, is_mostly_lowest & (column > column[0]):
+        own = classes[marked]
+        if len(own) >= FEWEST_ROWS and np.ptp(own) == 0 and np.mean(classes == own[0]) ** len(own) < _BY_CHANCE:
+            return marked
+    return None
 
-    Half of the rows vote on each value's class, and the other half is predicted from the nearest value.
-    """
-    rng = np.random.default_rng(0)
-    by_class = [rng.permutation(rows[labels[rows] == label]) for label in range(labels.max() + 1)]
-    by_class = [own[: _SAMPLE_ROWS // len(by_class)] for own in by_class if len(own) >= 4]
-    if len(by_class) < 2 or sum(map(len, by_class)) < _FEWEST_ROWS:
-        return {}
-    k = len(by_class)
-    voters, judged = (np.concatenate([own[half::2] for own in by_class]) for half in (0, 1))
-    votes, truth = (np.repeat(range(k), [len(own[half::2]) for own in by_class]) for half in (0, 1))
-    weights = 1 / (k * np.bincount(truth)[truth])
-    found = {}
-    for j, column in enumerate(values.T):
-        # Being missing is a value like any other, and can give the label away too.
-        distinct, index = np.unique(np.fmin(column[voters], 1e300), return_inverse=True)
-        winner = np.bincount(index * k + votes, minlength=len(distinct) * k).reshape(-1, k).argmax(axis=1)
-        nearest = ((distinct[:-1] + distinct[1:]) / 2).searchsorted(np.fmin(column[judged], 1e300))
-        if (accuracy := float(weights @ (winner[nearest] == truth))) >= _GIVEAWAY:
-            found[j] = accuracy
-    return found
+
+def _covering_a_class(marks: dict[str, np.ndarray], classes: np.ndarray) -> list[str]:
+    """The features that mark a class of which, together, they give at least half away."""
+    given_away = np.zeros(len(classes), dtype=bool)
+    for rows in marks.values():
+        given_away[rows] = True
+    return [name for name, rows in marks.items() if given_away[classes == classes[rows[0]]].mean() >= 0.5]
 
 
 def gap_code(column: np.ndarray) -> int | None:

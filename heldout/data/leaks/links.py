@@ -1,19 +1,17 @@
-"""Group numbers for rows: made from keys or from links between rows, and joined."""
+"""Group numbers for rows: made from keys or from links between rows, joined, and kept fit for splitting."""
 
 import numpy as np
+import pandas as pd
+
+from heldout.core.privacy import FEWEST_ROWS
 
 
 def numbered(keys: np.ndarray, together: np.ndarray | None = None) -> np.ndarray:
-    """One number for each key, in order of first appearance. Rows not flagged as `together` each stand alone."""
-    order = np.argsort(keys)
-    starts = np.append(True, np.diff(keys[order]) != 0)
-    index = np.empty(len(keys), dtype=np.intp)
-    index[order] = starts.cumsum() - 1
-    rows = np.arange(len(keys))
+    """One number for each key, from 0 in order of appearance. Rows that are not flagged as `together` stand alone."""
+    codes = pd.factorize(keys, use_na_sentinel=False)[0]
     if together is not None:
-        index = np.where(together, index, len(keys) + rows)
-    leaders = first_rows(index)[index]
-    return ((leaders == rows).cumsum() - 1)[leaders].astype(np.int32)
+        codes = pd.factorize(np.where(together, codes, -1 - np.arange(len(keys))))[0]
+    return codes.astype(np.int32)
 
 
 def linked(rows: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -40,19 +38,26 @@ def first_rows(groups: np.ndarray) -> np.ndarray:
     return first
 
 
-def largest_share(groups: np.ndarray) -> float:
-    """The share of the rows that the largest group holds."""
-    return float(np.bincount(groups).max() / len(groups))
+def rank_within(groups: np.ndarray) -> np.ndarray:
+    """How many earlier rows each row's group has."""
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy()
 
 
-def label_agreement(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """Cohen's kappa between the labels of paired rows, and how many standard errors it lies above chance."""
-    if not len(first):
-        return 0.0, 0.0
-    shares = np.bincount(np.concatenate([first, second])) / (2 * len(first))
-    chance = shares @ shares
-    if chance == 1:
-        return 0.0, 0.0
-    excess = np.mean(first == second) - chance
-    variance = (chance + chance**2 - 2 * np.sum(shares**3)) / len(first)
-    return float(excess / (1 - chance)), float(excess / np.sqrt(variance))
+def repeats(groups: np.ndarray) -> int:
+    """How many rows belong to the group of an earlier row."""
+    return len(groups) - int(groups.max()) - 1
+
+
+def share_of_class(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """For each row, the share of its class that its group holds. It is 0 for a class too small to be scored."""
+    cells = numbered(groups.astype(np.int64) * (classes.max() + 1) + classes)
+    class_sizes = np.bincount(classes)[classes]
+    return np.where(class_sizes >= FEWEST_ROWS / 2, np.bincount(cells)[cells] / class_sizes, 0)
+
+
+def splittable(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The groups, except that where one holds most of a class, those rows stand alone.
+
+    Holding such a group out would leave the class almost nothing to be learned from, which ruins its score.
+    """
+    return numbered(groups, share_of_class(groups, classes) <= 0.5)

@@ -1,115 +1,130 @@
-"""Tables in which a row resembles the one before it, as successive readings do."""
+"""Tables in which the order of the rows matters, as it does for successive readings of a sensor."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from heldout.data.leaks.copies import row_hashes
-from heldout.data.leaks.links import label_agreement, numbered
-from heldout.data.leaks.points import nearest, ranked, some_columns, spread_over
+from heldout.core.table import Table
+from heldout.data.columns.identifiers import is_clock_name
+from heldout.data.leaks.features import ranked, sampled_features, unordered_features
+from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.links import numbered, rank_within, share_of_class
+from heldout.data.leaks.suspicion import Suspicion
+from heldout.data.leaks.unused import UnusedColumn
 
+_BLOCKS = 20  # a trial then holds out four, and neighbours meet across only a few cuts
 _FEWEST_ROWS = 60
-_JUDGED_ROWS = 20_000
-_QUERIES = 1000
-_FEWEST_BLOCKS = 20
-_MOST_BLOCKS = 50
-_ALIKE = 0.8  # a column's roughness between neighbours, over that between rows farther apart
-_DRIFTING = 0.5
+_SAMPLE_ROWS = 5_000
+_ORDERS_OF_A_KIND = 3
+_ALIKE = 0.8  # a feature's roughness between neighbours, over that between rows farther apart
+_DRIFTING = 0.55  # the same against rows 8 apart: a random walk has 1 / sqrt(8), and independent rows have 1
 
 
-@dataclass(frozen=True)
-class Blocks:
-    """Stretches of neighbouring rows."""
+def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn]) -> Suspicion | None:
+    """The first order in which neighbours have similar labels and, beyond what those explain, similar features."""
+    for name, order in _possible_orders(table, unused):
+        if len(order) < _FEWEST_ROWS or not labels.agreement(order[:-1], order[1:]):
+            continue
+        middle = order[max(0, len(order) - _SAMPLE_ROWS) // 2 :][:_SAMPLE_ROWS]
+        alike = _relative_roughness(table, labels, middle, len(middle) // _BLOCKS) < _ALIKE
+        if alike.sum() < max(min(2, table.values.shape[1]), len(alike) / 5):
+            continue
+        confounded = _class_has_its_own_time(table, labels, order)
+        dates = [column.name for column in unused if column.kind == "dates"]
+        advice = f" To test on later rows only, set `time: {name or dates[0]}`." if name or dates else ""
+        return Suspicion(
+            f"Neighbours in {name or 'the order of the rows'} resemble each other, as successive readings do.{advice}",
+            "rows from among those it was trained on",
+            "another stretch of rows",
+            "order",
+            order,
+            _blocks(labels.classes[order]),
+            caveat="The features drift along the rows, and a class fills just one stretch of them. A model can tell "
+            "the classes by their time alone, whatever the split." * confounded,
+            confounded=confounded,
+        )
+    return None
 
-    groups: np.ndarray  # per row of the table; meaningless for one that was not in the order
-    confounded: bool  # the features drift and a class has one stretch, so that its time gives it away
 
-
-def is_sorted(column: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether a column rises or falls along each run of one label, but for a few fresh starts."""
-    steps = np.diff(column)[np.diff(labels) == 0]
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(min(up, down) <= 0.1 * max(up, down) + 3 * (up + down > 20))
-
-
-def _can_drift(column: np.ndarray) -> bool:
-    """A column of few values must go down as often as up, unlike the cycling factors of a designed experiment."""
-    distinct, steps = len(np.unique(column)), np.diff(column)
-    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return distinct > 10 or (distinct > 3 and bool(min(up, down) > max(10, 0.75 * max(up, down))))
-
-
-def find_blocks(values: np.ndarray, labels: np.ndarray, order: np.ndarray) -> Blocks | None:
-    """Blocks along `order`, if neighbours share both their label and, beyond that, their features."""
-    labels = labels[order]
-    kappa, z = label_agreement(labels[:-1], labels[1:])
-    if len(order) < _FEWEST_ROWS or kappa < 0.15 or z < 4:
+def suspect_record_number(table: Table, labels: Labels, kept: Collection[int]) -> Suspicion | None:
+    """A feature that rises from row to row in a table that is sorted by class, and so gives the class away."""
+    if len(labels.classes) < _FEWEST_ROWS / 2 or not 0 < np.count_nonzero(np.diff(labels.classes)) <= labels.classes.max():
         return None
-    middle = slice(max(0, len(order) - _JUDGED_ROWS) // 2, (len(order) + _JUDGED_ROWS) // 2)
-    block = values[np.ix_(order[middle], some_columns(values))]
-    roughness = _roughness(block, labels[middle])
-    if len(roughness) < 2 or not roughness.size:
-        return None
-    ratios = roughness[0] / roughness[1:].max(axis=0)
-    alike = ratios < min(_ALIKE, 1 - 5 / np.sqrt(len(block)))
-    if alike.mean() < 0.2 or alike.sum() < min(2, values.shape[1]):
-        return None
-
-    # Neighbours stop being alike at the lag where the roughness levels off.
-    curve = (roughness[:, alike] / roughness[:, alike].max(axis=0)).mean(axis=1)
-    reach = 2 ** int(np.argmax(curve > 0.9 * curve.max()))
-    drifting = bool(np.median(ratios[alike]) < _DRIFTING and reach > len(block) / 50)
-    if not drifting and not _neighbours_flatter(block, labels[middle]):
-        return None
-    changes = np.flatnonzero(np.diff(labels)) + 1
-    count = int(np.clip(len(order) // (10 * reach), _FEWEST_BLOCKS, _MOST_BLOCKS))
-    cuts = _cuts(len(order), count, changes, drifting)
-    groups = np.zeros(len(values), dtype=np.int32)
-    groups[order] = cuts.searchsorted(np.arange(len(order)), side="right")
-    runs = np.bincount(labels[np.append(0, changes)])
-    return Blocks(groups, confounded=drifting and alike.sum() > 0.6 * block.shape[1] and np.sort(runs)[-2] < 2)
+    for feature, column in zip(table.schema.features, table.values.T, strict=True):
+        steps = np.diff(column) * np.sign(column[-1] - column[0])
+        if feature.column not in kept and (steps >= 0).all() and np.mean(steps > 0) > 0.9:
+            rows = np.arange(len(column))
+            return Suspicion(
+                f"The rows are sorted by class, and {feature.name} follows their order, as a record number would.",
+                f"from {feature.name} too, as is right for a measurement",
+                f"without {feature.name}",
+                "",
+                rows,
+                rows,
+                feature=feature.column,
+            )
+    return None
 
 
-def _cuts(rows: int, count: int, changes: np.ndarray, drifting: bool) -> np.ndarray:
-    """Where about `count` blocks begin. A run of one label is one episode, which a cut would put on both sides."""
-    even = np.arange(1, count) * rows // count
-    if len(changes) >= 1.5 * count:
-        return np.unique(changes[((changes[:-1] + changes[1:]) / 2).searchsorted(even)])
-    return changes if len(changes) >= (3 if drifting else count / 2) else even
+def _possible_orders(table: Table, unused: Sequence[UnusedColumn]) -> Iterator[tuple[str, np.ndarray]]:
+    """Orders in which the rows may have been recorded, each with the name of the column that tells it, if one does."""
+    yield "", np.arange(len(table.target))
+    features = list(zip(table.schema.features, table.values.T, strict=True))
+    clocks = [(column.name, column.numbers) for column in unused if column.kind == "dates"]
+    clocks += [(feature.name, values) for feature, values in features if feature.date_order or is_clock_name(feature.name)]
+    clocks += [(column.name, column.numbers) for column in unused if column.kind in ("counter", "id")]
+    for name, times in [(name, times) for name, times in clocks if times is not None][:_ORDERS_OF_A_KIND]:
+        yield name, np.argsort(times, kind="stable")
+    # The readings of several devices may take turns in one log.
+    for devices in [values for feature, values in features if feature.levels][:_ORDERS_OF_A_KIND]:
+        yield "", np.argsort(devices, kind="stable")
 
 
-def _neighbours_flatter(block: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether the most similar row has another label clearly more often once the neighbours are kept from it."""
-    points, queries = ranked(block), spread_over(len(block), _QUERIES)
-    with_them, without = (
-        labels[nearest(points, queries, 1, apart)[0][:, 0]] != labels[queries]
-        for apart in (0, len(block) // _FEWEST_BLOCKS)
-    )
-    lost, gained = np.count_nonzero(without & ~with_them), np.count_nonzero(with_them & ~without)
-    return bool(lost - gained > max(3 * np.sqrt(lost + gained), 0.15 * without.sum()))
+def _relative_roughness(table: Table, labels: Labels, rows: np.ndarray, lag: int) -> np.ndarray:
+    """For each numeric feature, mean |x[t - k] - 2 x[t] + x[t + k]| at k = 1, over the same at k = `lag`.
 
-
-def _roughness(block: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """(lags, columns): how far a row lies from the middle of the rows 1, 2, 4... before and after it.
-
-    Sorting by the label or by a feature also makes neighbours alike, but only by steps where that changes, and by
-    smooth trends. So the steps are taken out, and the middle of two rows cancels a trend.
+    Independent rows give 1, even if they are sorted: class means are taken out first, second differences cancel a
+    trend, and a column that mostly steps one way, as a sort key or the factor of a designed experiment does, gets 1.
     """
-    ranks = ranked(block)
-    in_order = np.array([is_sorted(column, labels) for column in block.T])
-    keys = ranks[:, in_order]
-    ranks = ranks[:, ~in_order & np.array([_can_drift(column) for column in block.T])]
-    stepped = np.count_nonzero(np.diff(keys, axis=0), axis=0) < len(keys) / 4
-    strata = numbered(row_hashes(np.column_stack([labels, keys[:, stepped]])))
-    sums = np.zeros((strata.max() + 1, ranks.shape[1]))
-    np.add.at(sums, strata, ranks)
-    ranks = ranks - (sums / np.bincount(strata)[:, None])[strata]
-    # A trend ends where a sorted column starts afresh.
-    stretch = np.append(0, (np.abs(np.diff(keys[:, ~stepped], axis=0)) > 0.2).any(axis=1).cumsum())
-    rows = []
-    for lag in (2**power for power in range(int(np.log2(len(ranks) / 12)) + 1)):
-        at = lag + spread_over(len(ranks) - 2 * lag, 4000)
-        at = at[stretch[at - lag] == stretch[at + lag]]
-        if len(at) >= _FEWEST_ROWS / 2:
-            rows.append(np.abs(ranks[at - lag] - 2 * ranks[at] + ranks[at + lag]).mean(axis=0))
-    return np.array(rows) + 0.03
+    columns = sampled_features(table)
+    block = table.values[np.ix_(rows, columns[~unordered_features(table)[columns]])]
+    ranks, classes = ranked(block).copy(), labels.classes[rows]
+    steps = np.diff(ranks, axis=0)
+    ups, downs = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    wanders = (np.minimum(ups, downs) > 0.7 * np.maximum(ups, downs)) & (ups > 10)
+    wanders &= np.array([len(np.unique(column)) > 3 for column in ranks.T], dtype=bool)
+    for label in np.unique(classes):
+        ranks[classes == label] -= ranks[classes == label].mean(axis=0)
+    near, far = (np.abs(ranks[: -2 * k] - 2 * ranks[k:-k] + ranks[2 * k :]).mean(axis=0) for k in (1, lag))
+    # On few rows the ratio is noisy, with a standard error of about 1 / sqrt(rows).
+    return np.where(wanders, near / np.maximum(far, 1e-9) + 1 / np.sqrt(len(rows)), 1)
+
+
+def _class_has_its_own_time(table: Table, labels: Labels, order: np.ndarray) -> bool:
+    """Whether most features drift, while at most one class comes back after another has begun."""
+    classes = labels.classes[order]
+    run_of_row = _runs(classes)
+    runs_of_class = np.bincount(classes[rank_within(run_of_row) == 0])
+    longest = order[run_of_row == np.bincount(run_of_row).argmax()][:_SAMPLE_ROWS]
+    if len(runs_of_class) < 2 or np.count_nonzero(runs_of_class > 1) > 1 or len(longest) < _FEWEST_ROWS:
+        return False
+    drifting = np.count_nonzero(_relative_roughness(table, labels, longest, 8) < _DRIFTING)
+    return bool(drifting > 0.6 * len(sampled_features(table)))
+
+
+def _blocks(classes: np.ndarray) -> np.ndarray:
+    """Blocks of successive rows, of which none holds much of a class. `classes` are those of the rows, in order."""
+    runs, position = _runs(classes), np.arange(len(classes))
+    # A run of one class is one episode, which a cut would put on both sides. So it goes where its middle is.
+    middles = (np.bincount(runs, position) / np.bincount(runs))[runs]
+    for places in middles, position:
+        blocks = (places * _BLOCKS // len(classes)).astype(np.intp)
+        if runs.max() >= _BLOCKS / 2 and share_of_class(blocks, classes).max() <= 1 / 3:
+            return numbered(blocks)
+    # In a table that is sorted by class, block i is the i-th twentieth of every class.
+    return numbered(rank_within(classes) * _BLOCKS // np.bincount(classes)[classes])
+
+
+def _runs(classes: np.ndarray) -> np.ndarray:
+    """Each row's run of one class, counted from 0."""
+    return np.append(0, np.cumsum(np.diff(classes) != 0))

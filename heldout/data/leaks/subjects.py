@@ -1,144 +1,140 @@
-"""Find the column, or the part of an id, whose rows are one subject's."""
+"""Columns that tell whose a row is, such as a patient's number, whether or not they are named so."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from heldout.core.columnar import text_to_arrow, to_arrow, to_flags, to_numpy
-from heldout.data.leaks.links import label_agreement
-from heldout.data.leaks.points import ranked, some_columns, spread_over
-from heldout.data.readers.columns import matching
-from heldout.data.readers.spelling import NUMBER_GAPS
+from heldout.core.table import Table
+from heldout.data.columns.identifiers import is_id_name, is_kind_name, is_subject_name
+from heldout.data.columns.levels import read_levels
+from heldout.data.leaks.features import evenly_spaced, ranked, sampled_features, unordered_features
+from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.links import numbered, repeats, splittable
+from heldout.data.leaks.suspicion import Suspicion
+from heldout.data.leaks.unused import UnusedColumn
+from heldout.data.readers.typed import as_text
 
-_JUDGED_ROWS = 10_000
-_FEWEST_KEYS = 4
-_MANY_KEYS = 10
-_RUN, _MARK = r"(?:\d+|[^\d[:punct:] ]+)", "[[:punct:] ]"
-_JUDGED_IDS = 3000
-# Ways to cut an id down to its subject, as a pattern, its replacement, and how many times over: without its last runs
-# of digits or letters, without its first, or one field alone.
-_CUTS = [
-    *((rf"{_MARK}*{_RUN}{_MARK}*$", "", times) for times in range(1, 7)),
-    *((rf"^{_MARK}*{_RUN}(.*)$", r"\1", times) for times in range(1, 4)),
-    *((rf"^(?:{_RUN}*{_MARK}+){{{field}}}({_RUN}*).*$", r"\1", 1) for field in range(4)),
-]
-
-
-@dataclass(frozen=True)
-class Likeness:
-    """How alike the rows with one key are. Rows with the next key in order serve to compare."""
-
-    keys: int = 0
-    repeated: float = 0.0  # the share of rows whose key another row has
-    kappa: float = 0.0  # of their labels
-    z: float = 0.0  # that kappa in standard errors
-    turns: float = 0.0  # how often the label changes from one key to the next, over how often it would by chance
-    largest: float = 0.0  # the share of rows that have the commonest key
-    distance: float = 1.0  # squared, in a typical feature, over that to a row with the next key
-
-    @property
-    def shares_labels(self) -> bool:
-        """Whether a key says something of the label."""
-        return self.z > 3
-
-    @property
-    def keeps_to_one_label(self) -> bool:
-        """Whether most rows repeat a key, and nearly always with the same label."""
-        return self.repeated > 0.5 and self.kappa > 0.9 and self.z > 5
-
-    def is_subject(self, *, ordered: bool) -> bool:
-        """Whether the rows alone, whatever the column is called, show that the keys are subjects.
-
-        Where the keys are `ordered`, a measurement that predicts well shares its label with the next key too.
-        """
-        if self.largest > 0.25:
-            return False
-        if self.keys < _MANY_KEYS:
-            return self.keeps_to_one_label and self.distance < 0.3
-        if self.keeps_to_one_label and (not ordered or self.turns > 0.5 or self.distance < 0.7):
-            return True
-        return self.keys >= 2 * _MANY_KEYS and self.repeated > 0.6 and self.z > 4 and self.distance < 0.5
+_FEWEST_SUBJECTS = 8  # fewer values are kinds of things, such as regions
+_SAMPLE_PAIRS = 2_000
+_SETTLES_THE_LABEL = 0.9  # agreement between the labels of one subject's rows
+_ALIKE = 0.5  # the distance between one subject's rows, over that between two subjects'
+_MOST_SUSPECTS = 2  # each costs a probe, and most further columns only repeat the first
+_ID_PARTS = 7  # runs of letters or digits, as many as phon_R01_S01_1 has and one more
+_RUN, _MARKS = r"(?:\pN+|\pL+)", r"[^\pN\pL]*"
 
 
-def likeness(keys: np.ndarray, values: np.ndarray, labels: np.ndarray, own_feature: int | None = None) -> Likeness:
-    """Compare rows by `keys`, which are whole numbers or NaN. `own_feature` is the one that they come from."""
-    rows = np.flatnonzero(~np.isnan(keys))
-    if len(rows) > _JUDGED_ROWS:
-        # Sample whole keys, since a sample of rows would hold few that share one.
-        scattered = keys[rows] * 0.6180339887
-        sample = rows[scattered - np.floor(scattered) < _JUDGED_ROWS / len(rows)]
-        enough = len(np.unique(keys[sample])) >= 10 * _MANY_KEYS
-        rows = sample if enough else rows[spread_over(len(rows), _JUDGED_ROWS)]
-    # Shuffled, so that the table's own order does not pair the rows.
-    rows = np.random.default_rng(0).permutation(rows)
-    rows = rows[np.argsort(keys[rows], kind="stable")]
-    same = np.diff(keys[rows]) == 0
-    count = int(np.count_nonzero(~same)) + 1
-    if count < _FEWEST_KEYS or same.sum() < _MANY_KEYS:
-        return Likeness()
-    first, second = labels[rows[:-1]], labels[rows[1:]]
-    kappa, z = label_agreement(first[same], second[same])
-    repeated = float(np.mean(np.append(same, False) | np.append(False, same)))
-    columns, distance = some_columns(values), 1.0
+def repeated_ids(
+    table: Table, labels: Labels, unused: Sequence[UnusedColumn]
+) -> Iterator[tuple[UnusedColumn, np.ndarray]]:
+    """Columns that are named as ids and repeat, with their groups: first the subjects, such as patient_nbr.
+
+    Another id, such as store_id, counts if it says something of the label.
+    """
+    named = [column for column in unused if is_id_name(column.name) and not is_kind_name(column.name)]
+    for column in sorted(named, key=lambda column: not is_subject_name(column.name)):
+        keys = _keys(column.cells, table)
+        groups = numbered(keys, ~np.isnan(keys))
+        # A value that most rows have, such as 0, stands for "unknown".
+        groups = numbered(groups, np.bincount(groups)[groups] <= len(groups) / 2)
+        if repeats(groups) and groups.max() > 1:
+            agreement = labels.agreement(*_pairs(keys)[0])
+            if _matters(table, agreement) and (agreement or is_subject_name(column.name)):
+                yield column, groups
+
+
+def suspect_subjects(
+    table: Table, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int]
+) -> list[Suspicion]:
+    """The columns, and parts of ids, whose values look most like subjects."""
+    found: list[tuple[float, Suspicion]] = []
+
+    def consider(keys: np.ndarray, what: str, own: int | None = None, **columns: int | None) -> None:
+        if agreement := _subject_agreement(table, labels, keys, own):
+            suspicion = Suspicion(
+                f"Rows that share {what} have much else in common, as near copies or one subject's rows do.",
+                f"rows that share {what} with its training rows",
+                "rows that do not",
+                "subject",
+                np.arange(len(keys)),
+                splittable(numbered(keys, ~np.isnan(keys)), labels.classes),
+                feature=columns.get("feature"),
+                subject=columns.get("subject"),
+            )
+            if repeats(suspicion.groups):
+                found.append((agreement * np.sqrt(repeats(suspicion.groups)), suspicion))
+                found.sort(key=lambda entry: -entry[0])
+                del found[_MOST_SUSPECTS:]
+
+    is_unordered = unordered_features(table)
+    for column in [column for column in unused if column.kind in ("id", "dropped")][:100]:
+        keys = _keys(column.cells, table)
+        consider(keys, f"a value of {column.name}", subject=column.position)
+        if column.numbers is None and repeats(numbered(keys)) < len(keys) / 2:
+            for part in _id_parts(as_text(column.cells)):
+                consider(part, f"a part of {column.name}")
+    for j in sampled_features(table):
+        feature = table.schema.features[j]
+        if feature.column not in kept:
+            # A number may be a measurement, so it stays a feature. A subject's name could only be overfitted.
+            column_if_name = feature.column if is_unordered[j] else None
+            consider(table.values[:, j], f"a value of {feature.name}", j, feature=column_if_name, subject=column_if_name)
+    return [suspicion for _, suspicion in found]
+
+
+def _subject_agreement(table: Table, labels: Labels, keys: np.ndarray, own_feature: int | None) -> float:
+    """How well the labels of rows with one key agree, or 0 if the keys do not look like subjects.
+
+    Rows with one key are compared with rows that have the next key up. A measurement that predicts well makes those
+    alike too, whereas a subject's number does not.
+    """
+    same, next_up = _pairs(keys)
+    if next_up.shape[1] + 1 < _FEWEST_SUBJECTS:
+        return 0.0
+    agreement = labels.agreement(*same)
+    if not agreement or not _matters(table, agreement):
+        return 0.0
+    if own_feature is not None and unordered_features(table)[own_feature] and agreement > _SETTLES_THE_LABEL:
+        return agreement
+    # The rows of one class are alike anyway.
+    in_one_class = labels.classes[next_up[0]] == labels.classes[next_up[1]]
+    next_up = next_up[:, in_one_class] if in_one_class.any() else next_up
+    columns = sampled_features(table)
     columns = columns[columns != own_feature]
-    if z > 3 and kappa > 0.15 and len(columns):
-        squares = np.diff(ranked(values[np.ix_(rows, columns)]), axis=0) ** 2
-        # Rows of one class are alike anyway, so rows with the next key are compared within a class where possible.
-        fair = ~same & (first == second)
-        within, between = squares[same].mean(axis=0), squares[fair if fair.sum() >= 5 else ~same].mean(axis=0)
-        distance = float(np.median((within + 1e-3) / (between + 1e-3)))
-    shares = np.bincount(first) / len(first)
-    turns = float(np.mean(first[~same] != second[~same]) / max(1 - shares @ shares, 1e-9))
-    largest = float(np.bincount(np.cumsum(~same)).max() / len(rows))
-    return Likeness(count, repeated, kappa, z, turns, largest, distance)
+    pairs = np.hstack([same, next_up])
+    ranks = ranked(table.values[np.ix_(pairs.ravel(), columns)])
+    squares = (ranks[: pairs.shape[1]] - ranks[pairs.shape[1] :]) ** 2
+    within, between = squares[: same.shape[1]].mean(axis=0), squares[same.shape[1] :].mean(axis=0)
+    alike = np.count_nonzero(within < _ALIKE * between)
+    return agreement if alike and alike >= len(columns) / 2 else 0.0
 
 
-def keys_of(ids: pa.Array, markers: tuple[str, ...] = ()) -> np.ndarray:
-    """A number for each different text, in order of appearance, and NaN for a gap."""
-    encoded = pc.utf8_lower(pc.utf8_trim_whitespace(ids)).dictionary_encode()
-    gaps = to_flags(pc.is_in(encoded.dictionary, text_to_arrow({*NUMBER_GAPS, *map(str.lower, markers)})))
-    return np.where(gaps, np.nan, np.arange(len(gaps)))[to_numpy(encoded.indices)]
+def _matters(table: Table, agreement: float) -> bool:
+    """With `time`, later rows of known subjects are what a model is for, unless the subject settles the label."""
+    return table.times is None or agreement > _SETTLES_THE_LABEL
 
 
-def subjects_within(ids: pa.Array, values: np.ndarray, labels: np.ndarray) -> np.ndarray | None:
-    """Keys from the part of each id that names a subject, as 700 does in 700_1. Of several parts, the coarsest."""
-    if not matching(ids[:200], rf"\d\D|\D\d|.{_MARK}.").any():
-        return None
-    rows = _neighbours_in_alphabet(ids)
-    sample, own_values = ids.take(to_arrow(rows)), values[np.ix_(rows, some_columns(values))]
-    found: dict[int, int] = {}
-    for way, part in _parts(sample):
-        alike = likeness(keys_of(part), own_values, labels[rows])
-        if alike.is_subject(ordered=True):
-            found.setdefault(alike.keys, way)
-    if not found:
-        return None
-    pattern, replacement, times = _CUTS[found[min(found)]]
-    for _ in range(times):
-        ids = pc.replace_substring_regex(ids, pattern, replacement, max_replacements=1)
-    return keys_of(ids)
+def _pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Samples of the pairs of rows that have the same key, and of those that have successive keys. Both are (2, m)."""
+    # Shuffled, so that the table's own order does not pair the rows.
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(keys)))
+    rows = rows[np.argsort(keys[rows], kind="stable")]
+    pairs, is_same = np.array([rows[:-1], rows[1:]]), np.diff(keys[rows]) == 0
+    same, next_up = (own[:, evenly_spaced(own.shape[1], _SAMPLE_PAIRS)] for own in (pairs[:, is_same], pairs[:, ~is_same]))
+    return same, next_up
 
 
-def _parts(ids: pa.Array) -> Iterator[tuple[int, pa.Array]]:
-    """What each of `_CUTS` leaves of the ids, unless that is too little to tell subjects apart."""
-    part = ids
-    for way, (pattern, replacement, times) in enumerate(_CUTS):
-        part = ids if times == 1 else part
-        if len(part.unique()) >= _MANY_KEYS:
-            part = pc.replace_substring_regex(part, pattern, replacement, max_replacements=1)
-            yield way, part
+def _keys(cells: pa.Array, table: Table) -> np.ndarray:
+    """A number for each different value, and NaN for a gap."""
+    codes = read_levels(cells, table.schema.missing_markers).codes
+    return np.where(codes < 0, np.nan, codes)
 
 
-def _neighbours_in_alphabet(ids: pa.Array) -> np.ndarray:
-    """All rows of a small table; of a large one, some stretches of the sorted ids, which keep a subject's together."""
-    if len(ids) <= _JUDGED_IDS:
-        return np.arange(len(ids))
-    marks = ids.take(to_arrow(spread_over(len(ids), 2 * _JUDGED_ROWS))).sort()
-    length = max(1, len(marks) * _JUDGED_IDS // len(ids) // 8)
-    chosen = np.zeros(len(ids), dtype=bool)
-    for start in spread_over(len(marks) - length, 8).tolist():
-        chosen |= to_flags(pc.and_(pc.greater_equal(ids, marks[start]), pc.less(ids, marks[start + length])))
-    return np.flatnonzero(chosen)
+def _id_parts(ids: pa.Array) -> Iterator[np.ndarray]:
+    """Keys from each start of the ids, such as 700 of 700_1, and from each later run of letters or digits alone."""
+    for count in range(_ID_PARTS):
+        before = f"{_MARKS}(?:{_RUN}{_MARKS}){{{count}}}"
+        for pattern in dict.fromkeys([f"^(?P<part>{before}{_RUN})", f"^{before}(?P<part>{_RUN})"][: 1 + bool(count)]):
+            parts = pc.struct_field(pc.extract_regex(ids, pattern), "part").dictionary_encode()
+            yield parts.indices.to_numpy(zero_copy_only=False).astype(float)

@@ -8,6 +8,7 @@ from heldout.core.task import Task
 
 if TYPE_CHECKING:
     from heldout.data.labelling import Labelling
+    from heldout.data.leaks.label_view import LeakChecks
     from heldout.inference.task_scoring import Scoring
     from heldout.models.learning import Learning
     from heldout.report.reporting import Reporting
@@ -28,6 +29,12 @@ class Classification(Task):
         from heldout.tasks.classification.labelling import ClassificationLabelling
 
         return ClassificationLabelling()
+
+    @property
+    def leak_checks(self) -> "LeakChecks":
+        from heldout.tasks.classification.leak_checks import ClassificationLeakChecks
+
+        return ClassificationLeakChecks()
 
     @property
     def learning(self) -> "Learning":

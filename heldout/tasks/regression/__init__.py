@@ -8,6 +8,7 @@ from heldout.core.task import Task
 
 if TYPE_CHECKING:
     from heldout.data.labelling import Labelling
+    from heldout.data.leaks.label_view import LeakChecks
     from heldout.inference.task_scoring import Scoring
     from heldout.models.learning import Learning
     from heldout.report.reporting import Reporting
@@ -35,6 +36,12 @@ class Regression(Task):
         from heldout.tasks.regression.labelling import RegressionLabelling
 
         return RegressionLabelling()
+
+    @property
+    def leak_checks(self) -> "LeakChecks":
+        from heldout.tasks.regression.leak_checks import RegressionLeakChecks
+
+        return RegressionLeakChecks()
 
     @property
     def learning(self) -> "Learning":

@@ -1,0 +1,134 @@
+"""Rows that lie closer to their nearest neighbours than independent rows would: noisy copies, and oversampling.
+
+Around a point among independent rows in m dimensions, the number of rows within a distance d grows as d^m. So with
+d_k the distance to the k-th nearest row, chance puts k (d / d_k)^m rows within d, and j log(d_{j+1} / d_j) has a mean
+of 1 / m for every j (Levina and Bickel 2004). Copies are far more rows than that, and oversampling lowers m.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from heldout.core.table import Table
+from heldout.data.leaks.features import evenly_spaced, sampled_features, unordered_features
+from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.links import linked, numbered, repeats, splittable
+from heldout.data.leaks.suspicion import Suspicion
+
+_NEIGHBOURS = 40  # more copies of one row than this go unseen
+_FEWEST_ROWS = 60
+_REGION_ROWS = 3_000  # all their distances take a fraction of a second
+_BY_CHANCE = 0.15  # the share of a row's copies that may be chance neighbours
+_CLUMPED = 1.4  # how much closer, on a log scale, an oversampled class's nearest rows are than another class's
+_CLUSTER_ROWS = 20  # about as many as oversampling makes from an original row and its neighbours
+
+
+def suspect_near_copies(table: Table, labels: Labels, rows: np.ndarray, everywhere: bool) -> list[Suspicion]:
+    """Look among `rows`, which are distinct. Of a large table only one region is grouped, unless `everywhere`."""
+    columns = _measurements(table, rows)
+    if len(columns) < 2 or len(rows) < _FEWEST_ROWS:
+        return []
+    region = next(_regions(table.values, rows, columns, seed=0))
+    points, found = _points(table.values, region, columns), []
+    examined = rows if everywhere else region
+
+    first, second = region[_close_pairs(points)]
+    if len(np.unique(first)) > 2 * _BY_CHANCE * len(region) and labels.agreement(first, second):
+        if len(examined) > len(region):
+            # Copies that one division into regions parts, another keeps together.
+            regions = (own for seed in range(3) for own in _regions(table.values, rows, columns, seed))
+            first, second = np.hstack([own[_close_pairs(_points(table.values, own, columns))] for own in regions])
+        groups = linked(len(table.target), first, second)[examined]
+        found.append(
+            Suspicion(
+                "Many rows are near copies of another row, with a similar label.",
+                "near copies of the rows that it was trained on",
+                "rows that have no near copy among those",
+                "copies",
+                examined,
+                splittable(groups, labels.classes[examined]),
+            )
+        )
+
+    if (label := _clumped_class(points, labels.classes[region])) is not None:
+        groups = np.arange(len(table.target))
+        for own in _regions(table.values, examined[labels.classes[examined] == label], columns, seed=0):
+            groups[own] = groups.max() + _clusters(_points(table.values, own, columns))
+        found.append(
+            Suspicion(
+                "The rows of one class lie in clumps or along lines, as after oversampling with SMOTE.",
+                "rows that may be made from those it was trained on",
+                "clusters of that class that it has not seen",
+                "copies",
+                examined,
+                splittable(numbered(groups[examined]), labels.classes[examined]),
+                caveat="If a class was oversampled, no split fully undoes that. Study the original rows.",
+            )
+        )
+    return [suspicion for suspicion in found if repeats(suspicion.groups)]
+
+
+def _measurements(table: Table, rows: np.ndarray) -> np.ndarray:
+    """The numeric features in which two rows seldom tie. In others, distances say little."""
+    sample, columns = rows[evenly_spaced(len(rows), _REGION_ROWS)], sampled_features(table)
+    columns = columns[~unordered_features(table)[columns]]
+    shares = (np.unique(table.values[sample, j], return_counts=True)[1] / len(sample) for j in columns)
+    return columns[np.array([own @ own < 0.1 for own in shares], dtype=bool)]
+
+
+def _regions(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+    """Halve `rows` along random columns until each part is small. A random sample would part a row from its copies."""
+    rng, waiting = np.random.default_rng(seed), [rows]
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) <= _REGION_ROWS:
+            yield np.sort(rows)
+        else:
+            waiting += np.array_split(rows[np.argsort(values[rows, rng.choice(columns)], kind="stable")], 2)
+
+
+def _points(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The rows' ranks in each column. Ties are broken at random, so that rounding makes no copies."""
+    block = values[np.ix_(rows, columns)]
+    order = np.lexsort([np.random.default_rng(0).random(block.shape), block], axis=0)
+    return order.argsort(axis=0).astype(float)
+
+
+def _nearest(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's nearest others and their distances, both (points, count), nearest first."""
+    from scipy.spatial import KDTree
+
+    distances, neighbours = KDTree(points, leafsize=64).query(points, count + 1)
+    return neighbours[:, 1:], distances[:, 1:]
+
+
+def _close_pairs(points: np.ndarray) -> np.ndarray:
+    """The pairs (2, m) in which each point has the other among neighbours that are too close for chance."""
+    count = min(_NEIGHBOURS, len(points) // 4)
+    neighbours, distances = _nearest(points, count)
+    ranks = np.arange(1, count + 1)
+    # The median over j ignores the one large step, from a row's last copy to the other rows.
+    dimension = 1 / np.median(ranks[:-1] * np.diff(np.log(distances)).mean(axis=0))
+    by_chance = count * (distances / distances[:, -1:]) ** dimension
+    copies = np.where(by_chance < _BY_CHANCE * ranks, ranks, 0).max(axis=1)
+    is_close = np.zeros((len(points), len(points)), dtype=bool)
+    np.put_along_axis(is_close, neighbours, ranks <= copies[:, None], axis=1)
+    return np.array(np.nonzero(is_close & is_close.T))
+
+
+def _clumped_class(points: np.ndarray, classes: np.ndarray) -> int | None:
+    """The class, if any, whose mean of log(d_20 / d_1) within the class is far above another's."""
+    clumping = {}
+    for label in np.flatnonzero(np.bincount(classes) >= _FEWEST_ROWS).tolist():
+        distances = _nearest(points[classes == label], _CLUSTER_ROWS)[1]
+        clumping[label] = np.log(distances[:, -1] / distances[:, 0]).mean()
+    if not clumping or max(clumping.values()) < _CLUMPED * min(clumping.values()):
+        return None
+    return max(clumping, key=clumping.__getitem__)
+
+
+def _clusters(points: np.ndarray) -> np.ndarray:
+    """Ward's clusters, numbered from 1."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    return fcluster(ward(points), max(10, len(points) // _CLUSTER_ROWS), "maxclust")
