@@ -48,7 +48,10 @@ def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn]) 
 
 def suspect_record_number(table: Table, labels: Labels, kept: Collection[int]) -> Suspicion | None:
     """A feature that rises from row to row in a table that is sorted by class, and so gives the class away."""
-    if len(labels.classes) < _FEWEST_ROWS / 2 or not 0 < np.count_nonzero(np.diff(labels.classes)) <= labels.classes.max():
+    if (
+        len(labels.classes) < _FEWEST_ROWS / 2
+        or not 0 < np.count_nonzero(np.diff(labels.classes)) <= labels.classes.max()
+    ):
         return None
     for feature, column in zip(table.schema.features, table.values.T, strict=True):
         steps = np.diff(column) * np.sign(column[-1] - column[0])
@@ -71,7 +74,9 @@ def _possible_orders(table: Table, unused: Sequence[UnusedColumn]) -> Iterator[t
     yield "", np.arange(len(table.target))
     features = list(zip(table.schema.features, table.values.T, strict=True))
     clocks = [(column.name, column.numbers) for column in unused if column.kind == "dates"]
-    clocks += [(feature.name, values) for feature, values in features if feature.date_order or is_clock_name(feature.name)]
+    clocks += [
+        (feature.name, values) for feature, values in features if feature.date_order or is_clock_name(feature.name)
+    ]
     clocks += [(column.name, column.numbers) for column in unused if column.kind in ("counter", "id")]
     for name, times in [(name, times) for name, times in clocks if times is not None][:_ORDERS_OF_A_KIND]:
         yield name, np.argsort(times, kind="stable")

@@ -79,7 +79,9 @@ def suspect_subjects(
         if feature.column not in kept:
             # A number may be a measurement, so it stays a feature. A subject's name could only be overfitted.
             column_if_name = feature.column if is_unordered[j] else None
-            consider(table.values[:, j], f"a value of {feature.name}", j, feature=column_if_name, subject=column_if_name)
+            consider(
+                table.values[:, j], f"a value of {feature.name}", j, feature=column_if_name, subject=column_if_name
+            )
     return [suspicion for _, suspicion in found]
 
 
@@ -121,7 +123,9 @@ def _pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(keys)))
     rows = rows[np.argsort(keys[rows], kind="stable")]
     pairs, is_same = np.array([rows[:-1], rows[1:]]), np.diff(keys[rows]) == 0
-    same, next_up = (own[:, evenly_spaced(own.shape[1], _SAMPLE_PAIRS)] for own in (pairs[:, is_same], pairs[:, ~is_same]))
+    same, next_up = (
+        own[:, evenly_spaced(own.shape[1], _SAMPLE_PAIRS)] for own in (pairs[:, is_same], pairs[:, ~is_same])
+    )
     return same, next_up
 
 
