@@ -108,6 +108,7 @@ class Score:
         Costs | None, Meta(description="two numbers above 0, such as {false_positive: 1, false_negative: 20}")
     ] = None
     reference: Annotated[_Text | None, Meta(description="the name of one of the study's models")] = None
+    importance: Annotated[Literal["auto"] | bool, Meta(description="auto, true or false")] = "auto"
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from heldout.inference.task_scoring import Scoring
     from heldout.models.learning import Learning
     from heldout.report.reporting import Reporting
+    from heldout.running.predicting import Predicting
 
 
 class Task(ABC):
@@ -49,6 +50,11 @@ class Task(ABC):
     @abstractmethod
     def learning(self) -> "Learning":
         """The built-in and default models, and how an estimator is asked for its predictions."""
+
+    @property
+    @abstractmethod
+    def predicting(self) -> "Predicting":
+        """How predictions are read from a column and written for the user, and what predicts for new rows."""
 
     @property
     @abstractmethod

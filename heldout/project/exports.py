@@ -12,11 +12,15 @@ from heldout.core.errors import HeldoutError, listing
 from heldout.core.stored import FORMAT, STORED_CLASSES
 from heldout.project.migrations import old_models
 from heldout.running import exporting
+from heldout.running.user_code import changed_modules, user_modules
+from heldout.tasks import TASKS
 
 
 def load_export(path: Path, trusted: Sequence[str]) -> Any:
     import skops.io
 
+    for task in TASKS.values():
+        task.predicting.predictor_class(), task.learning  # noqa: B018 (importing them registers their stored classes)
     content = path.read_bytes()
     try:
         description = exporting.read_description(content)
@@ -35,7 +39,7 @@ def load_export(path: Path, trusted: Sequence[str]) -> Any:
         predictor = skops.io.loads(content, trusted=types)
     except ImportError as error:
         raise HeldoutError(f"{path} needs the module {error.name}. Install it, or run Python in its folder.") from None
-    if changed := _changed_modules(description.get(exporting.MODULES_KEY, []), exporting.user_modules(types)):
+    if changed := changed_modules(description.get(exporting.MODULES_KEY, []), user_modules(types)):
         message = f"{listing(changed)} changed since {path} was exported, so its predictions may have too."
         warnings.warn(message, stacklevel=3)
     return predictor
@@ -55,9 +59,3 @@ def _current_path(written: str, version: int) -> str | None:
     """Where a class of heldout's lives today, given its name in the file."""
     name = written.removeprefix(exporting.STORED_PREFIX) if version >= 3 else old_models.stored_name(written, version)
     return exporting.class_path(STORED_CLASSES[name]) if name in STORED_CLASSES else None
-
-
-def _changed_modules(exported: list[str], loaded: list[str]) -> list[str]:
-    """The user's files that are in both lists of "name hash", but with different hashes."""
-    loaded_names = {entry.rpartition(" ")[0] for entry in loaded}
-    return sorted(loaded_names & {entry.rpartition(" ")[0] for entry in exported if entry not in loaded})

@@ -1,42 +1,39 @@
-"""Run a job's trials on a Dask cluster.
+"""Run a job's fits on a Dask cluster.
 
-The job travels with this study's own heldout, so a worker needs no copy and never runs a different one. Other
-libraries cannot travel, so each worker must have the same versions.
+No code is sent but the classes that a notebook defined. A worker must have the same heldout, libraries and modules of
+the user's as the study, and is refused otherwise.
 """
 
 import contextlib
-import dataclasses
-import hashlib
 import importlib
-import itertools
 import pickle
 import platform
 import sys
-import tempfile
-import threading
-from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from heldout.core.errors import HeldoutError
 from heldout.models.catalog import import_paths
-from heldout.running.job import Job
-from heldout.running.runs import TrialOutcome
-from heldout.running.shipping import HOME, load_as, pack_library
-from heldout.splitting import Partition
+from heldout.running.job import Fit, Job, Runner
+from heldout.running.user_code import changed_modules, source_hash, user_modules
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 30
 _ELSEWHERE = "or unset DASK_SCHEDULER_ADDRESS to run on this machine."
+_LIBRARY_HASH = source_hash(sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix))
 
-Trials = Iterator[tuple[int, Partition]]
+# On a worker: the user's modules as they were first seen, since it keeps running the code that it imported.
+_first_seen: dict[tuple[str, ...], list[str]] = {}
 
 
-def run_on_cluster(job: Job, trials: Trials, address: str) -> Iterator[TrialOutcome]:
-    from concurrent.futures import CancelledError
-
+@contextlib.contextmanager
+def cluster_runner(job: Job, address: str) -> Iterator[Runner]:
     try:
+        import dask
         import distributed
     except ImportError:
         raise HeldoutError(f"Dask is not installed. Run `pip install 'dask[distributed]'`, {_ELSEWHERE}") from None
@@ -44,91 +41,80 @@ def run_on_cluster(job: Job, trials: Trials, address: str) -> Iterator[TrialOutc
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise HeldoutError(f"no Dask scheduler answers at {address}. Start one there, {_ELSEWHERE}") from None
-    with client:
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
         try:
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
             raise HeldoutError(f"the cluster at {address} has no workers. Start some, {_ELSEWHERE}") from None
         try:
-            yield from _outcomes(client, job, trials)
+            yield _runner(client, job)
         except (CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError, OSError):
             raise HeldoutError(
                 f"the cluster at {address} lost its scheduler or all of its workers. Restart it, {_ELSEWHERE}"
             ) from None
 
 
-def _outcomes(client: Any, job: Job, trials: Trials) -> Iterator[TrialOutcome]:
-    import cloudpickle
-
-    # A class from a notebook travels as bytecode, which only the same minor version of Python can run.
+def _runner(client: Any, job: Job) -> Runner:
+    # The function below and a notebook's classes travel as bytecode, which needs the same minor version of Python.
     for worker, version in client.run(platform.python_version_tuple).items():
         if tuple(version[:2]) != platform.python_version_tuple()[:2]:
-            raise HeldoutError(_mismatch(worker, "Python", ".".join(version), platform.python_version()))
-    with tempfile.TemporaryDirectory() as folder:
-        archive = pack_library(Path(folder))
-        client.upload_file(str(archive))
-    package, versions = archive.stem, {name: _version(name) for name in _modules_of(job)}
-    without_memo = dataclasses.replace(job, memo=None)  # which is a folder on this machine
-    shipped = client.scatter(cloudpickle.dumps(without_memo), broadcast=True, hash=False)
+            raise HeldoutError(_mismatch(worker, f"Python {'.'.join(version)}", f"Python {platform.python_version()}"))
+    paths = tuple(path for name in job.tables for path in import_paths(job.params.entry(name)))
+    code = paths, _versions(paths), user_modules(paths)
+    # The job is the result of a task, which the scheduler can run again. Scattered data would die with its workers.
+    pickled_job = client.submit(bytes, cloudpickle.dumps(job), pure=False)
+    no_heldout = f"a worker lacks this release of heldout. Install it there, {_ELSEWHERE}"
 
-    # Dask pickles a module's function by name, which the cluster would look up, but a local one by value.
-    def heldout_trial(pickled_job: bytes, pickled_trial: bytes) -> bytes | str:
-        return importlib.import_module(f"{package}.running.cluster").run_trial(pickled_job, pickled_trial, versions)
+    # A local function travels by value, so the scheduler needs no heldout.
+    def heldout_fit(pickled_job: bytes, pickled_fit: bytes) -> bytes | str:
+        try:
+            from heldout.running.cluster import run_on_worker
+        except ImportError:
+            return no_heldout
+        return run_on_worker(pickled_job, pickled_fit, *code)
 
-    futures = (client.submit(heldout_trial, shipped, pickle.dumps(trial), pure=False) for trial in trials)
-    # A bounded window keeps every worker busy, and few finished trials waiting in memory.
-    window = deque(itertools.islice(futures, 3 * max(1, sum(client.nthreads().values()))))
-    while window:
-        outcome = window.popleft().result()
-        if isinstance(outcome, str):
-            raise HeldoutError(outcome)
-        window.extend(itertools.islice(futures, 1))
-        yield load_as(outcome, package, HOME)
+    def run(batch: list[Fit]) -> Iterator[Any]:
+        futures = [client.submit(heldout_fit, pickled_job, pickle.dumps(fit), pure=False) for fit in batch]
+        while futures:
+            result = futures.pop(0).result()
+            if isinstance(result, str):
+                raise HeldoutError(result)
+            yield pickle.loads(result)
 
-
-def _modules_of(job: Job) -> list[str]:
-    """Those whose versions could change the job's results."""
-    if job.is_quick:
-        return ["numpy", "scipy"]
-    named = (path.rpartition(".")[0] for path in import_paths(job.classifier))
-    return ["numpy", "scipy", "sklearn", *named]
+    return run
 
 
-def run_trial(pickled_job: bytes, pickled_trial: bytes, versions: dict[str, str]) -> bytes | str:
-    """Runs on a worker, in the shipped package. Returns the pickled outcome, or the message of an error."""
+def run_on_worker(
+    pickled_job: bytes, pickled_fit: bytes, paths: tuple[str, ...], versions: dict[str, str], modules: list[str]
+) -> bytes | str:
+    """The pickled result of `Job.run`, or the message of an error. Each fit checks, as a worker may join at any time."""
     from distributed import get_worker
-    from threadpoolctl import threadpool_limits
 
-    for name, ours in versions.items():
-        if _version(name) != ours:
-            return _mismatch(get_worker().address, name, _version(name), ours)
-    job, trial = (load_as(content, HOME, __name__.partition(".")[0]) for content in (pickled_job, pickled_trial))
-    # Some scikit-learn solvers share one random generator per process, so their trials take turns.
-    turn = vars(get_worker()).setdefault("heldout_turn", threading.Lock())
+    for name, version in _versions(paths).items():
+        if version != versions[name]:
+            return _mismatch(get_worker().address, f"{name} {version}", f"{name} {versions[name]}")
+    if changed := changed_modules(modules, _first_seen.setdefault(paths, user_modules(paths))):
+        return _mismatch(get_worker().address, f"one version of {changed[0]}", "another")
     try:
-        job.load_libraries()
-        threadpool_limits(1)  # for good, or a trial that ends would lift the limit of one in another thread
-        with contextlib.nullcontext() if job.built_in else turn:
-            return pickle.dumps(job.run(*trial))
+        return pickle.dumps(pickle.loads(pickled_job).run(pickle.loads(pickled_fit)))
     except HeldoutError as error:
         return str(error)
+    except ImportError as error:  # of an estimator object's module
+        return _mismatch(get_worker().address, f"no {error.name}", "it")
 
 
-def _version(name: str) -> str:
-    """The version of a module's package or, for a user's own module, a hash of its source."""
-    try:
-        module = importlib.import_module(name)
-    except ImportError:
-        return "absent"
-    if version := getattr(sys.modules[name.partition(".")[0]], "__version__", None):
-        return version
-    # The first hash counts: a worker goes on running the code that it imported, whatever happens to the file.
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
-    return vars(module).setdefault("__heldout_digest__", digest)
+def _versions(import_paths: tuple[str, ...]) -> dict[str, str]:
+    """Of the packages that could change the results."""
+    versions = {"heldout": _LIBRARY_HASH}
+    for module in ("numpy", "scipy", "pandas", "sklearn", *(path.rpartition(".")[0] for path in import_paths)):
+        package = module.partition(".")[0]
+        try:
+            importlib.import_module(module)
+            versions.setdefault(package, str(getattr(sys.modules[package], "__version__", "present")))
+        except ImportError:
+            versions.setdefault(package, "absent")
+    return versions
 
 
-def _mismatch(worker: str, name: str, theirs: str, ours: str) -> str:
-    return (
-        f"the worker at {worker} has {name} {theirs}, but this study has {ours}. "
-        f"Give it the same and restart it, {_ELSEWHERE}"
-    )
+def _mismatch(worker: str, theirs: str, ours: str) -> str:
+    return f"the worker at {worker} has {theirs}, but this study has {ours}. Give it the same and restart it, {_ELSEWHERE}"

@@ -4,10 +4,8 @@ A skops file is a zip archive of arrays, with a JSON description of the objects 
 `heldout.project.exports` reads it.
 """
 
-import hashlib
 import io
 import json
-import sys
 import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -16,6 +14,7 @@ from typing import Any
 from heldout.core.errors import HeldoutError
 from heldout.core.files import write_bytes
 from heldout.core.stored import FORMAT, STORED_CLASSES
+from heldout.running.user_code import user_modules
 
 FORMAT_KEY = "heldout_format"
 MODULES_KEY = "heldout_modules"
@@ -48,24 +47,6 @@ def needing_trust(types: Iterable[str]) -> list[str]:
 
 def class_path(kind: type) -> str:
     return f"{kind.__module__}.{kind.__name__}"
-
-
-def user_modules(types: Iterable[str]) -> list[str]:
-    """The file name and hash of each module that was imported from the same folder as a type that the user wrote."""
-    folders = {_user_folder(name.rpartition(".")[0]) for name in types} - {None}
-    files = [Path(str(module.__file__)) for name, module in list(sys.modules.items()) if _user_folder(name) in folders]
-    sources = [(file.name, file.read_bytes().replace(b"\r\n", b"\n")) for file in files if file.is_file()]
-    return sorted(f"{name} {hashlib.md5(source, usedforsecurity=False).hexdigest()[:16]}" for name, source in sources)
-
-
-def _user_folder(module_name: str) -> Path | None:
-    """The entry of `sys.path` that a loaded module comes from, or None for a script or an installed package."""
-    file = getattr(sys.modules.get(module_name), "__dict__", {}).get("__file__")
-    package = module_name.partition(".")[0]
-    if not file or package in ("heldout", "__main__", *sys.stdlib_module_names) or "-packages" in file:
-        return None
-    folders = Path(file).absolute().parents
-    return folders[min(module_name.count(".") + file.endswith("__init__.py"), len(folders) - 1)]
 
 
 def rename_classes(node: Any, new_path: Callable[[str], str | None]) -> Any:

@@ -1,182 +1,152 @@
-"""One classifier's trials, as a self-contained piece of work that any process can run."""
+"""A study's fits, as self-contained work that any process can do."""
 
-from __future__ import annotations
-
-import functools
-import gc
-import importlib
-import re
 import sys
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from heldout.core.config import ModelEntry, Params, Score, Split
-from heldout.core.inputs import take_rows
-from heldout.core.predictions import Predictions
+from heldout.core.config import ModelEntry, Params
+from heldout.core.errors import naming
+from heldout.core.partition import Partition
+from heldout.core.rounding import significant
 from heldout.core.table import Table
-from heldout.models.arrays import evenly
-from heldout.models.base import Learned, Model
-from heldout.models.catalog import built_in_class, make_model, stack_members, with_members
-from heldout.models.fitted import Fitted
-from heldout.models.fitting import Fitter, count_fits
-from heldout.models.learned import describe, odds_ratios
-from heldout.models.rows import Rows
-from heldout.models.sharing import Memo, MemoryMemo, identity
+from heldout.models.catalog import is_quick, load_libraries
+from heldout.models.equation import equation_of
+from heldout.models.fitted import FittedModel
+from heldout.models.fitter import Fitter
+from heldout.models.learned import learned_by
 from heldout.running.inputs import table_for
-from heldout.running.measures import measure_trial
-from heldout.running.measures.trial import Trial
-from heldout.running.runs import TrialOutcome
-from heldout.splitting import Partition
+from heldout.running.isolation import first_sentences, isolated, reproducible_text
+from heldout.running.measures.dependence import Grid, dependence, grids_for
+from heldout.running.measures.importance import importance
+from heldout.running.measures.learning_curve import learning_curve
+from heldout.running.measures.trial import Predicts, Trial
+from heldout.running.members import Recorded, RecordedModel, name_in_study, shared_members
+from heldout.running.runs import AllRowsOutcome, TrialOutcome
 
-_TRAINING_SAMPLE = 500  # rows that tell the training accuracy of a model whose predictions take time
-# What differs between runs or machines in a library's warning: a time of day, a source file, an address.
-_PASSING_DETAIL = re.compile(r"\[?\d\d:\d\d:\d\d[.\d]*\]? ?|\S*[/\\]\S+:\d+:? ?| at 0x[0-9a-fA-F]+")
+_TRAINING_SAMPLE = 500  # rows on which a model is scored to show overfitting, unless it predicts quickly
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One piece of work: the model `name` in one trial or, without a trial, on all of the study's rows."""
+
+    name: str
+    trial: int | None = None
+    partition: Partition | None = None
+    members: dict[str, Recorded] = field(default_factory=dict)  # for a stack: what its members predicted, by name
+
+
+# Runs fits somewhere, and gives what `Job.run` gives for each, in their order.
+Runner = Callable[[list[Fit]], Iterable[tuple[TrialOutcome | AllRowsOutcome, Recorded]]]
+
+
+def fit_seed(params: Params, trial: int | None) -> int:
+    """The seed of every model in a trial. A fit on all rows has that of the first trial."""
+    # The 1 sets this stream of random numbers apart from those of the split and the measures.
+    return int(np.random.default_rng([params.split.seed, trial or 0, 1]).integers(2**31))
 
 
 @dataclass(frozen=True)
 class Job:
-    classifier: ModelEntry
-    rows: Rows
-    external: np.ndarray | None  # the external rows' values
-    split: Split
-    score: Score
-    memo: Memo | None = None
-    shared: frozenset[str] = frozenset()  # the identities of the study's classifiers that are members of a stack too
+    """All that the fits of some models have in common. A worker gets it once."""
+
+    params: Params
+    trials: int
+    tables: dict[str, Table]  # as each model sees the table, by the model's name
+    grids: dict[str, dict[int, Grid]]  # for each model's partial dependence
+    sklearn_config: dict[str, Any] | None  # the caller's, from `sklearn.set_config`
 
     @classmethod
-    def of(cls, name: str, table: Table, params: Params, memo: Memo | None = None) -> Job:
-        """The job of the classifier `name`, given the prepared table."""
-        seen = table_for(name, table, params)
-        external = None if seen.external is None else seen.external.values
-        shared = _shared(list(params.models.values())) if memo else frozenset()
-        memo = memo if shared else None
-        return cls(params.entry(name), Rows.of(seen), external, params.split, params.score, memo, shared)
+    def of(cls, names: list[str], table: Table, params: Params, trials: int) -> Self:
+        table = replace(table, ids={}, positions=None, subgroups={}, supplied={})  # which no fit needs
+        views: dict[object, tuple[Table, dict[int, Grid]]] = {}  # models that see the same columns share one copy
+        tables, grids = {}, {}
+        for name in names:
+            entry = params.entry(name)
+            if (view := (entry.input, entry.without, entry.only)) not in views:
+                seen = table_for(name, table, params)
+                views[view] = seen, grids_for(seen, params.score)
+            tables[name], grids[name] = views[view]
+        config = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else None
+        return cls(params, trials, tables, grids, config)
 
-    @functools.cached_property
-    def built_in(self) -> bool:
-        """Whether only heldout's own models take part."""
-        return all(map(built_in_class, with_members(self.classifier)))
+    def run(self, fit: Fit) -> tuple[TrialOutcome | AllRowsOutcome, Recorded]:
+        """The fit's outcome and, if the model is a member of one of the study's stacks, all that it predicted."""
+        recorded: Recorded = {}
+        with naming(self.params.entry_key(fit.name)), self._callers_config():
+            load_libraries(self.params.entry(fit.name), self.tables[fit.name])
+            run = self._run_on_all_rows if fit.partition is None else self._run_trial
+            return run(fit, recorded), recorded
 
-    @property
-    def is_quick(self) -> bool:
-        return (built_in_class(self.classifier) or Model).is_quick
-
-    @property
-    def fits_per_trial(self) -> int:
-        return count_fits(self.classifier) * (1 + len(self.split.learning_curve))
-
-    def load_libraries(self) -> None:
-        """Import all that a fit will need, and find out early if a classifier cannot even be built."""
-        with _collector_paused():
-            for part in with_members(self.classifier):
-                for library in self._model(part)[0].libraries:
-                    importlib.import_module(library)
-
-    def fit_on_all_rows(self) -> tuple[Fitted, list[str]]:
-        """The fitted classifier, and the first sentence of each warning that it gave."""
-        with self._contained() as caught:
-            fitted = self._fitter(0, memo=None).fit(self.classifier, self.rows)[0]
-        return fitted, _sentences(caught)
-
-    def conclude(self) -> tuple[Predictions | None, Learned | None]:
-        """What takes a fit on all rows, where it applies: the external rows' predictions, and odds ratios."""
-        if self.external is None and not self._has_odds_ratios:
-            return None, None
-        with self._contained():
-            fitted = self._fitter(0, self.memo).fit_and_share(self.classifier, self.rows)
-            external = None if self.external is None else fitted.predictions(self.external)
-            return external, odds_ratios(fitted, self.rows) if self._has_odds_ratios else None
-
-    def run(self, trial: int, partition: Partition, on_fit: Callable[[], object] = lambda: None) -> TrialOutcome:
+    def _run_trial(self, fit: Fit, recorded: Recorded) -> TrialOutcome:
         """Fit on the training rows and predict the test rows, whose labels only the measures look at."""
-        train, test = self.rows.take(partition.train), self.rows.take(partition.test)
-        # This may be a worker, so new entries go back with the outcome.
-        memo = MemoryMemo(behind=self.memo) if self.memo else None
-        fit = functools.partial(self._fitter(trial, memo, on_fit=on_fit).fit_and_share, self.classifier)
-        with self._contained() as caught:
-            fitted = fit(train)
-            warned = _sentences(caught)
+        assert fit.trial is not None and fit.partition is not None
+        table = self.tables[fit.name]
+        train = table.take(fit.partition.train)
+        with isolated() as caught:
+            fitted, model = self._fit(fit, train, recorded)
+            warnings = first_sentences(caught)
+            predictions = model.predictions(table.inputs.take(fit.partition.test))
+            trial = Trial(fit.trial, self.trials, table, fit.partition, self.params, model, predictions)
+            curve = learning_curve(trial, train, lambda rows: self._fit(fit, rows, recorded)[1])
             return TrialOutcome(
-                predictions=fitted.predictions(test.values),
-                train_accuracy=self._train_accuracy(fitted, train),
+                predictions=predictions,
+                train_score=_train_score(trial, train, fitted if is_quick(self.params.entry(fit.name)) else None),
                 chosen=_described(fitted.chosen),
                 inner_scores={_described(settings): score for settings, score in fitted.candidates},
-                learned={} if self._has_odds_ratios else describe(fitted, train),
-                measured=measure_trial(Trial(trial, train, test, fitted, fit, self.split, self.score)),
-                warnings=warned,
-                noted=memo.entries if memo else {},
+                learned=learned_by(fitted, train),
+                importance=importance(trial),
+                dependence=dependence(trial, self.grids[fit.name]),
+                learning_curve=curve,
+                warnings=warnings,
+                notes=list(fitted.notes),
             )
 
-    @functools.cached_property
-    def _has_odds_ratios(self) -> bool:
-        model, steps = self._model(self.classifier)
-        return model.is_logistic and steps is not None and "splines" not in steps
+    def _run_on_all_rows(self, fit: Fit, recorded: Recorded) -> AllRowsOutcome:
+        table = self.tables[fit.name]
+        train = table.take(np.arange(len(table.target)))
+        with isolated():
+            fitted, model = self._fit(fit, train, recorded)
+            external = None if table.external is None else model.predictions(table.external.inputs)
+            return AllRowsOutcome(external, equation_of(fitted, train))
 
-    def _model(self, classifier: ModelEntry) -> tuple[Model, frozenset[str] | None]:
-        first = {key: values[0] for key, values in classifier.tune.items()}
-        return make_model(classifier, first, self.rows.schema, 0)
+    def _fit(self, fit: Fit, train: Table, recorded: Recorded) -> tuple[FittedModel, Predicts]:
+        """The fitted model, and what to ask for its predictions so that a stack finds them in `recorded`."""
+        params, entry = self.params, self.params.entry(fit.name)
+        fitter = Fitter(train, fit_seed(params, fit.trial), params.score)
 
-    def _fitter(self, trial: int, memo: Memo | None, **options: Any) -> Fitter:
-        rng = np.random.default_rng([self.split.seed, trial, 1])  # the 1 sets it apart from the split's stream
-        return Fitter.of(rng, memo=memo, shared=self.shared, **options)
+        def fit_member(member: ModelEntry) -> RecordedModel:
+            return RecordedModel(fitter, member, dict(fit.members.get(name_in_study(member, params) or "", {})))
 
-    def _train_accuracy(self, fitted: Fitted, train: Rows) -> float:
-        if self.is_quick:
-            return float((fitted.predict(train.values) == train.target).mean())
-        sample = evenly(len(train.target), _TRAINING_SAMPLE)
-        return float((fitted.predict(take_rows(train.values, sample)) == train.target[sample]).mean())
+        fitted = fitter.fit(entry, fit_member)
+        is_member = any(fit.name in shared_members(other, params) for other in params.models)
+        if not is_member or (fit.partition is None and self.tables[fit.name].external is None):
+            return fitted, fitted
+        model = RecordedModel(fitter, entry, recorded, fitted)
+        model.inner_predictions()
+        return fitted, model
 
-    @contextmanager
-    def _contained(self) -> Iterator[list[warnings.WarningMessage]]:
-        """Hold libraries to one thread, so that sums run in one order everywhere, and catch others' warnings."""
-        self.load_libraries()
-        with _thread_pools(len(sys.modules)).limit(limits=1):
-            if self.built_in:
-                yield []
-                return
-            with warnings.catch_warnings(record=True) as caught:
-                # Libraries copy and apply every filter around each small task, such as one tree of a forest.
-                warnings.resetwarnings()
-                warnings.simplefilter("always")
-                yield caught
+    def _callers_config(self) -> AbstractContextManager[object]:
+        if self.sklearn_config is None:
+            return nullcontext()
+        import sklearn
+
+        return sklearn.config_context(**self.sklearn_config)
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """An import makes many objects and no garbage, and searching them would add a tenth to its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@functools.lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> ThreadpoolController:
-    """The search for them takes longer than a quick trial, and finds no more until more is imported."""
-    return ThreadpoolController()
-
-
-def _shared(classifiers: list[ModelEntry]) -> frozenset[str]:
-    members = {identity(member) for classifier in classifiers for _, member in stack_members(classifier)}
-    return frozenset(members and members.intersection(map(identity, classifiers)))
-
-
-def _sentences(caught: list[warnings.WarningMessage]) -> list[str]:
-    return sorted({_lasting(warning.message).split(". ")[0][:300] for warning in caught})
+def _train_score(trial: Trial, train: Table, quick_model: FittedModel | None) -> float | None:
+    """The score on the training rows: on all of them for a model that predicts quickly, and else on a sample."""
+    rows = len(train.target)
+    sample = train.take(np.arange(min(rows, _TRAINING_SAMPLE)) * rows // min(rows, _TRAINING_SAMPLE))
+    predictions = trial.model.predictions(sample.inputs)  # even of a quick model, since a stack will ask for these
+    if quick_model is not None:
+        sample, predictions = train, quick_model.predictions(train.inputs)
+    return significant(train.task.scoring.training_metric().score(sample.target, predictions, sample.weights))
 
 
 def _described(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {_lasting(value)}" for key, value in settings.items())
-
-
-def _lasting(value: object) -> str:
-    return " ".join(_PASSING_DETAIL.sub("", str(value)).split())
+    return ", ".join(f"{key} = {reproducible_text(value)}" for key, value in settings.items())

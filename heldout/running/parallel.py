@@ -1,82 +1,107 @@
-"""Run a job's trials where that is quickest: in this process, on all cores, or on a Dask cluster.
+"""Run a study's fits: in this process, on all cores, or on a Dask cluster.
 
-Outcomes come in the order of the trials, and are the same bytes wherever they were computed.
+The results are the same bytes wherever they were computed.
 """
 
-import functools
+import math
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
 from heldout.core.config import Params
-from heldout.core.errors import naming
+from heldout.core.partition import Partitions
 from heldout.core.progress import progress
 from heldout.core.table import Table
-from heldout.models.catalog import stack_members
-from heldout.models.sharing import MemoryMemo
-from heldout.running.cluster import run_on_cluster
-from heldout.running.job import Job
-from heldout.running.runs import ModelRun, TrainingRecord, TrialOutcome
-from heldout.splitting import Partitions
+from heldout.models.catalog import is_quick
+from heldout.models.equation import may_have_equation
+from heldout.running.job import Fit, Job, Runner
+from heldout.running.members import Memo, shared_members
+from heldout.running.runs import AllRowsOutcome, ModelRun, TrainingRecord, TrialOutcome
 
-# Cells times fits, below which a quick model is done before workers could repay their start.
-_QUICK_WORK = 5_000_000
-_FIT_OVERHEAD = 20_000  # in cells
-
-
-def run_study(table: Table, params: Params, splits: Partitions) -> dict[str, ModelRun]:
-    """Every classifier's run, kept in memory. Stacks go last, to find their members' work done."""
-    runs, memo = {}, MemoryMemo()
-    for name in sorted(params.models, key=lambda name: bool(stack_members(params.models[name]))):
-        run = start_run(name, Job.of(name, table, params, memo), splits)
-        runs[name] = ModelRun(list(run.trials), run.record, run.external)
-    return {name: runs[name] for name in params.models}
+# The R study's models take about a second per 200 million cells, which is what it takes to start the workers.
+_QUICK_CELLS = 200_000_000
+_FIT_OVERHEAD = 100_000  # in cells
 
 
-def start_run(name: str, job: Job, splits: Partitions) -> ModelRun:
-    """A run whose trials happen as they are read, which can be done once. Its record is whole after the last."""
-    with naming(f"classifiers.{name}"):
-        job.load_libraries()
-        external, learned = job.conclude()
-    record = TrainingRecord.starting_with(learned)
-    return ModelRun(record.gather(_outcomes(name, job, splits)), record, external)
+def run_study(
+    table: Table, params: Params, splits: Partitions, names: Iterable[str] | None = None, memo: Memo | None = None
+) -> dict[str, ModelRun]:
+    """The runs of all of the study's models, or of those in `names`.
+
+    Members of a stack leave their predictions in `memo`. Give one that lasts if the stack is run by a later call.
+    """
+    names = list(params.models if names is None else names)
+    to_fit = [name for name in names if params.entry(name).column is None]
+    runs = _fitted_runs(to_fit, table, params, splits, {} if memo is None else memo) if to_fit else {}
+    return {name: runs[name] if name in runs else _supplied_run(name, table, params, splits) for name in names}
 
 
-def _outcomes(name: str, job: Job, splits: Partitions) -> Iterator[TrialOutcome]:
-    planned, counted = job.fits_per_trial, Counter[int]()
-    with naming(f"classifiers.{name}"), progress(name, planned * len(splits), "fits") as advance:
+def _supplied_run(name: str, table: Table, params: Params, splits: Partitions) -> ModelRun:
+    """The run of an entry whose predictions the table holds already."""
+    threshold = table.task.scoring.threshold(params.score)
+    predictions, *external = (one.at_threshold(threshold) for one in table.task.predicting.from_column(name, table))
+    trials = [predictions.take(partition.test) for partition in splits]
+    return ModelRun(trials, TrainingRecord(trials=len(trials)), *external)
 
-        def on_fit(trial: int) -> None:
-            if counted[trial] < planned:
-                counted[trial] += 1
+
+def _fitted_runs(names: list[str], table: Table, params: Params, splits: Partitions, memo: Memo) -> dict[str, ModelRun]:
+    job = Job.of(names, table, params, len(splits))
+    fits = [Fit(name) for name in names if table.external or may_have_equation(params.entry(name), job.tables[name])]
+    fits += [Fit(name, trial, partition) for trial, partition in enumerate(splits) for name in names]
+    trials: dict[str, list[TrialOutcome]] = {name: [] for name in names}
+    on_all_rows = dict.fromkeys(names, AllRowsOutcome())
+    label = names[0] if len(names) == 1 else f"{len(names)} models"
+    with _runner(job, len(fits)) as run, progress(label, len(fits), "fits") as advance:
+        for batch in _stacks_last(fits, params, memo):
+            for fit, (outcome, recorded) in zip(batch, run(batch), strict=True):
+                if isinstance(outcome, TrialOutcome):
+                    trials[fit.name].append(outcome)
+                else:
+                    on_all_rows[fit.name] = outcome
+                if recorded:
+                    memo[fit.name, fit.trial] = recorded
                 advance(1)
+    return {
+        name: ModelRun(
+            [outcome.predictions for outcome in trials[name]],
+            TrainingRecord.of(trials[name], on_all_rows[name].equation),
+            on_all_rows[name].external,
+        )
+        for name in names
+    }
 
-        for trial, outcome in enumerate(_run_somewhere(job, splits, on_fit)):
-            advance(planned - counted.pop(trial, 0))  # fits that were saved, or that ran on a cluster
-            if job.memo:
-                for key, scores in outcome.noted.items():
-                    job.memo.put(key, scores)
-            yield outcome
+
+def _stacks_last(fits: list[Fit], params: Params, memo: Memo) -> Iterator[list[Fit]]:
+    """Two batches of fits. Those of the second are given what the first has left in the memo."""
+    members = {name: shared_members(name, params) for name in params.models}
+    yield [fit for fit in fits if not members[fit.name]]
+    yield [
+        replace(fit, members={name: memo.get((name, fit.trial)) or {} for name in members[fit.name]})
+        for fit in fits
+        if members[fit.name]
+    ]
 
 
-def _run_somewhere(job: Job, splits: Partitions, on_fit: Callable[[int], object]) -> Iterator[TrialOutcome]:
-    trials = enumerate(splits)
+def _runner(job: Job, fits: int) -> AbstractContextManager[Runner]:
     if address := os.environ.get("DASK_SCHEDULER_ADDRESS"):
-        return run_on_cluster(job, trials, address)
-    if (count := _worker_count(job, len(splits))) > 1:
-        from heldout.running.workers import can_fork, run_in_workers
+        from heldout.running.cluster import cluster_runner
 
-        return run_in_workers(job.run, trials, on_fit, count, can_fork(not job.built_in))
-    return (job.run(trial, partition, functools.partial(on_fit, trial)) for trial, partition in trials)
+        return cluster_runner(job, address)
+    if _is_quick(job):
+        return nullcontext(lambda batch: map(job.run, batch))
+    from heldout.running.cores import local_runner
+
+    return local_runner(job, fits)
 
 
-def _worker_count(job: Job, trials: int) -> int:
-    work = (job.rows.values.size + _FIT_OVERHEAD) * job.fits_per_trial * trials
-    if job.is_quick and work < _QUICK_WORK:
-        return 1
-    import multiprocessing
-
-    import joblib
-
-    # A daemon, such as a worker of multiprocessing's Pool, may have no children.
-    return 1 if multiprocessing.current_process().daemon else min(joblib.cpu_count(), trials)
+def _is_quick(job: Job) -> bool:
+    """Whether the job would be done before worker processes had started."""
+    cells = 0
+    for name, table in job.tables.items():
+        entry = job.params.entry(name)
+        if not is_quick(entry):
+            return False
+        tuning_fits = math.prod(map(len, entry.tune.values())) * entry.folds if entry.tune else 0
+        cells += (table.values.size + _FIT_OVERHEAD) * (1 + tuning_fits)
+    return cells * job.trials * (1 + len(job.params.split.learning_curve)) < _QUICK_CELLS

@@ -1,96 +1,115 @@
-"""What one classifier's trials leave behind."""
+"""What one model's fits leave behind."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-
-import numpy as np
+from typing import Self
 
 from heldout.core.predictions import Predictions
 from heldout.core.rounding import significant
 from heldout.models.base import Learned
+from heldout.models.equation import Equation
+from heldout.running.measures.dependence import Curve, Dependence, mean_curves
+from heldout.running.measures.importance import Importance
+from heldout.running.measures.trial import Measured
 
-# One trial's figures of one measure, such as each column's importance. None stands for undefined.
-Measured = dict[str, float | None]
+_MOST_WARNINGS = 3
 
 
 @dataclass(frozen=True)
 class TrialOutcome:
-    """One fit: its predictions for the test rows, and what it showed."""
+    """One model in one trial: its predictions for the test rows, and what the fit showed."""
 
     predictions: Predictions
-    train_accuracy: float
-    chosen: str
-    inner_scores: dict[str, float]
+    train_score: float | None
+    chosen: str  # the tuning candidate that won
+    inner_scores: dict[str, float]  # by tuning candidate
     learned: Learned
-    measured: dict[str, Measured]
+    importance: Importance
+    dependence: Dependence
+    learning_curve: Measured
     warnings: list[str]
-    noted: dict[str, np.ndarray] = field(default_factory=dict)  # for the memo of the study's stacks
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class AllRowsOutcome:
+    """What takes a fit on all of the study's rows."""
+
+    external: Predictions | None = None
+    equation: Equation | None = None
 
 
 @dataclass
 class TrainingRecord:
-    """All of a classifier's outcomes but the predictions. What was learned is a mean over the trials that have it."""
+    """A summary of one model's fits. It holds aggregates only, so the report may show any of it."""
 
-    gives_probabilities: bool = True
-    gives_scores: bool = True  # False for a model that gives only labels
-    train_accuracy: list[float] = field(default_factory=list)
+    trials: int = 0
+    train_scores: list[float | None] = field(default_factory=list)  # by trial, in `task.scoring.training_metric()`
     chosen: dict[str, int] = field(default_factory=dict)  # in how many trials each tuning candidate won
-    inner_scores: dict[str, float | None] = field(default_factory=dict)
-    learned: dict[str, dict[str, float | None]] = field(default_factory=dict)
-    learned_on_all_rows: bool = False  # by one fit, as odds ratios are, and not as a mean over the trials
-    measured: dict[str, list[Measured]] = field(default_factory=dict)  # by measure, then by trial
-    warnings: dict[str, int] = field(default_factory=dict)  # in how many trials each was given
-
-    def gather(self, outcomes: Iterable[TrialOutcome]) -> Iterator[Predictions]:
-        """Pass on each outcome's predictions and keep the rest. The record is whole once they run out."""
-        inner, learned = _Means(), defaultdict[str, _Means](_Means)
-        chosen, warnings = Counter[str](), Counter[str]()
-        for outcome in outcomes:
-            self.gives_probabilities &= outcome.predictions.are_log_odds
-            self.gives_scores &= outcome.predictions.has_scores
-            self.train_accuracy.append(outcome.train_accuracy)
-            chosen[outcome.chosen] += 1
-            warnings.update(outcome.warnings)
-            inner.add(outcome.inner_scores)
-            for quantity, values in outcome.learned.items():
-                learned[quantity].add(values)
-            for name, figures in outcome.measured.items():
-                self.measured.setdefault(name, []).append(figures)
-            yield outcome.predictions
-        self.chosen, self.warnings = dict(chosen), dict(warnings.most_common(3))
-        self.inner_scores = inner.means()
-        if not self.learned_on_all_rows:
-            self.learned = {quantity: means for quantity, values in learned.items() if (means := values.means())}
+    inner_scores: dict[str, float | None] = field(default_factory=dict)  # each candidate's mean over the trials
+    learned: dict[str, dict[str, float | None]] = field(default_factory=dict)  # means over the trials
+    equation: Equation | None = None  # of a linear model that was fitted on all rows
+    # "importance" by column and "learning_curve" by share, each with one entry per trial.
+    measured: dict[str, list[Measured]] = field(default_factory=dict)
+    importance_metric: str = ""  # the title of the metric that importance is measured in
+    importance_rows: int = 0  # test rows in each trial on which it was measured, on average
+    importance_note: str = ""  # says that those are a sample, or why importance was not measured
+    dependence: dict[str, Curve] = field(default_factory=dict)  # on the main columns, the most important first
+    dependence_of: str = ""  # what the curves show, such as "probability of yes"
+    warnings: dict[str, int] = field(default_factory=dict)  # the commonest, and in how many trials each was given
+    notes: list[str] = field(default_factory=list)  # what the study must say of the fits, as when one took a sample
 
     @classmethod
-    def starting_with(cls, learned: Learned | None) -> "TrainingRecord":
-        """An empty record, but for what a fit on all rows learned, if there was one."""
-        rounded = {
-            quantity: {name: significant(value) for name, value in values.items()}
-            for quantity, values in (learned or {}).items()
-            if values
+    def of(cls, outcomes: list[TrialOutcome], equation: Equation | None) -> Self:
+        quantities = dict.fromkeys(quantity for outcome in outcomes for quantity in outcome.learned)
+        learned = {name: _means(outcome.learned.get(name, {}) for outcome in outcomes) for name in quantities}
+        measured = {
+            "importance": [outcome.importance.by_column for outcome in outcomes],
+            "learning_curve": [outcome.learning_curve for outcome in outcomes],
         }
-        return cls(learned=rounded, learned_on_all_rows=learned is not None)
+        importance = _means(measured["importance"])
+        ranking = sorted(importance, key=lambda column: -(importance[column] or 0))
+        return cls(
+            trials=len(outcomes),
+            train_scores=[outcome.train_score for outcome in outcomes],
+            chosen=dict(Counter(outcome.chosen for outcome in outcomes)),
+            inner_scores=_means(outcome.inner_scores for outcome in outcomes),
+            learned={name: means for name, means in learned.items() if means},
+            equation=equation and equation.shareable(),
+            measured={name: by_trial for name, by_trial in measured.items() if any(by_trial)},
+            importance_metric=outcomes[0].importance.metric,
+            importance_rows=sum(outcome.importance.rows for outcome in outcomes) // len(outcomes),
+            importance_note=max(outcome.importance.note for outcome in outcomes),
+            dependence=mean_curves([outcome.dependence for outcome in outcomes], ranking),
+            dependence_of=outcomes[0].dependence.title,
+            warnings=dict(Counter(text for one in outcomes for text in one.warnings).most_common(_MOST_WARNINGS)),
+            notes=list(dict.fromkeys(note for outcome in outcomes for note in outcome.notes)),
+        )
+
+    @property
+    def train_accuracy(self) -> list[float | None]:
+        return self.train_scores
+
+    @property
+    def learned_on_all_rows(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
 class ModelRun:
-    """One classifier's part of a study."""
+    """One model's part of a study."""
 
     trials: Iterable[Predictions]  # for each partition's test rows; may be iterated more than once
     record: TrainingRecord
     external: Predictions | None = None  # for the external rows, from a fit on all of the study's rows
 
 
-class _Means:
-    def __init__(self) -> None:
-        self._sums, self._counts = defaultdict[str, float](float), Counter[str]()
-
-    def add(self, values: dict[str, float]) -> None:
-        for key, value in values.items():
-            self._sums[key] += value
-        self._counts.update(values.keys())
-
-    def means(self) -> dict[str, float | None]:
-        return {key: significant(total / self._counts[key]) for key, total in self._sums.items()}
+def _means(by_trial: Iterable[Mapping[str, float | None]]) -> dict[str, float | None]:
+    """Each key's mean over the trials that have a value for it."""
+    values = defaultdict(list)
+    for figures in by_trial:
+        for key, value in figures.items():
+            if value is not None:
+                values[key].append(value)
+    return {key: significant(sum(found) / len(found)) for key, found in values.items()}

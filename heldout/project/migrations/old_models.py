@@ -50,22 +50,26 @@ class OldFitted:
     preprocessor: "OldPreprocessor | None"
     model: Any
 
+    @property
+    def gives_probabilities(self) -> bool:
+        if isinstance(self.model, OldEstimator):
+            return self.model.gives_probabilities
+        return not isinstance(self.model, STORED_CLASSES["linear_svm"])
+
     def scores(self, X: np.ndarray) -> np.ndarray:
         return self.model.scores(self._transform(X))
 
     def predictions(self, inputs: Inputs) -> Predictions:
-        X = self._transform(getattr(inputs, "values", inputs))
+        X = self._transform(inputs.values)
         scores = self.model.scores(X)
         is_estimator = isinstance(self.model, OldEstimator)
         predicted = self.model.predict(X) if is_estimator else scores.argmax(axis=1)
-        is_svm = isinstance(self.model, STORED_CLASSES["linear_svm"])
-        are_log_odds = self.model.gives_probabilities if is_estimator else not is_svm
-        if are_log_odds:
+        if self.gives_probabilities:
             # The log odds of each class against all the others.
             others = [logsumexp(np.delete(scores, label, axis=1), axis=1) for label in range(scores.shape[1])]
             scores = scores - np.column_stack(others)
         events = (scores[:, 1:] if scores.shape[1] == 2 else scores).clip(-1e30, 1e30).round(12).astype(np.float32)
-        return Predictions(predicted, events, are_log_odds, not is_estimator or self.model.gives_scores)
+        return Predictions(predicted, events, self.gives_probabilities, not is_estimator or self.model.gives_scores)
 
     def _transform(self, X: np.ndarray) -> Any:
         return X if self.preprocessor is None else self.preprocessor.transform(X)

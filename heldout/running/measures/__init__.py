@@ -1,14 +1,5 @@
-"""What is measured in each trial besides the predictions. To add a measure, list its function here."""
+"""What is measured in each trial besides the predictions.
 
-from collections.abc import Callable
-
-from heldout.running.measures.importance import importance
-from heldout.running.measures.learning_curve import learning_curve
-from heldout.running.measures.trial import Trial
-from heldout.running.runs import Measured
-
-MEASURES: dict[str, Callable[[Trial], Measured]] = {"importance": importance, "learning_curve": learning_curve}
-
-
-def measure_trial(trial: Trial) -> dict[str, Measured]:
-    return {name: figures for name, measure in MEASURES.items() if (figures := measure(trial))}
+Every model of a trial is asked about the same rows, which makes the comparison fair and lets a stack reuse its
+members' predictions. So a measure draws its random numbers from the study's seed and the trial's number alone.
+"""

@@ -1,47 +1,75 @@
-"""Permutation importance: how far the score on the test rows falls when one column is shuffled among them."""
+"""Permutation importance (Breiman 2001): how much worse the test score gets when one column is shuffled."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from heldout.core.inputs import take_rows
-from heldout.core.rounding import rounded
-from heldout.inference.metrics import METRICS
-from heldout.running.measures.trial import Trial
-from heldout.running.runs import Measured
+from heldout.core.config import Score
+from heldout.core.rounding import significant
+from heldout.core.table import Table
+from heldout.running.measures.trial import Measured, Trial
 
-# What one trial may spend on it. Past these, it samples its test rows, and takes its turn of the columns.
-_PREDICTED_ROWS = (4_000, 20_000)
-_PREDICTED_CELLS = 4_000_000
-_SAMPLED_ROWS = (500, 2_000)
-_MOST_TURNS = 10  # so that 20 trials measure each column at least twice
-
-
-def importance(trial: Trial) -> Measured:
-    """The fall in ROC AUC, or in accuracy for a model that gives only labels. Empty if the table is too wide."""
-    test, features = trial.test, trial.test.schema.features
-    budget = min(int(np.clip(len(trial.train.target), *_PREDICTED_ROWS)), _PREDICTED_CELLS // len(features))
-    rng = np.random.default_rng([trial.split.seed, trial.number, 2])  # the same shuffles for every classifier
-    rows = _sample(test.target, int(np.clip(budget // len(features), *_SAMPLED_ROWS)), rng)
-    turns = -(-len(features) // max(1, budget // len(rows)))
-    if turns > _MOST_TURNS:
-        return {}
-    columns = range(trial.number % turns, len(features), turns)
-
-    # One copy of the rows as they are, and one per column, so that the model is called once.
-    copies = take_rows(test.values, np.tile(rows, len(columns) + 1))
-    for copy, j in enumerate(columns, start=1):
-        donors = rng.choice(len(test.target), len(rows), replace=False)
-        copies[copy * len(rows) : (copy + 1) * len(rows), j] = test.values[donors, j]
-    predictions = trial.fitted.predictions(copies)
-
-    metric = METRICS["roc_auc" if METRICS["roc_auc"].applies_to(predictions) else "accuracy"]
-    whole, *shuffled = metric.scores(test.target[rows], predictions, blocks=len(columns) + 1)
-    return {features[j].name: rounded(whole - score) for j, score in zip(columns, shuffled, strict=True)}
+# The model predicts the test rows once for each column. By default that must cost less than the fit, so a trial asks
+# for about as many predictions as it has training rows, within these bounds, and samples its test rows to keep to it.
+_PREDICTIONS = (4_000, 40_000)
+_FEWEST_ROWS = 100  # in a sample, below which a score is mostly noise
+_MOST_COLUMNS = 300  # past which even the smallest sample costs more than the fit
+_LIFT = "Set `importance: true` under `score` to"
 
 
-def _sample(labels: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    """About `most` rows in the classes' shares, but enough of a rare class to rank."""
-    if len(labels) <= most:
-        return np.arange(len(labels))
-    by_class = [(labels == label).nonzero()[0] for label in np.bincount(labels).nonzero()[0]]
-    counts = [min(len(own), max(len(own) * most // len(labels), most // (4 * len(by_class)))) for own in by_class]
-    return np.sort(np.concatenate([rng.choice(own, n, replace=False) for own, n in zip(by_class, counts, strict=True)]))
+@dataclass(frozen=True)
+class Importance:
+    """One trial's importances."""
+
+    by_column: Measured = field(default_factory=dict)
+    metric: str = ""
+    rows: int = 0
+    note: str = ""
+
+
+def is_measured(table: Table, score: Score) -> bool:
+    return len(table.schema.features) <= _MOST_COLUMNS if score.importance == "auto" else bool(score.importance)
+
+
+def importance(trial: Trial) -> Importance:
+    """For each column, the loss of score. A category, a date or a text is one column, however a model codes it."""
+    table, score, test = trial.table, trial.params.score, trial.partition.test
+    features = table.schema.features
+    if not is_measured(table, score):
+        note = f"Importance was not measured, because {len(features):,} columns would take long. {_LIFT} measure it."
+        return Importance(note=note if score.importance == "auto" else "")
+
+    budget = int(np.clip(len(trial.partition.train), *_PREDICTIONS))
+    size = max(budget // len(features), _FEWEST_ROWS) if score.importance == "auto" else len(test)
+    rng = trial.random(2)
+    sample, weights = _stratified_sample(table.strata[test], size, rng)
+    rows = test[sample]
+    if table.weights is not None:
+        weights = table.weights[rows] * (1 if weights is None else weights)
+    shuffles = [(j, rng.choice(test, len(rows), replace=False)) for j in range(len(features))]
+
+    metric = next(one for one in table.task.scoring.importance_metrics(score) if one.applies_to(trial.predictions))
+    intact, *shuffled = (
+        significant(metric.score(table.target[rows], predictions, weights))
+        for predictions in [trial.predictions.take(sample), *trial.predict_altered(rows, shuffles)]
+    )
+    losses = {
+        feature.name: None if intact is None or after is None else significant(metric.direction * (intact - after))
+        for feature, after in zip(features, shuffled, strict=True)
+    }
+    note = f"Importance was measured on a sample of the test rows. {_LIFT} use them all." * (len(rows) < len(test))
+    return Importance(losses, metric.title, len(rows), note)
+
+
+def _stratified_sample(strata: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray | None]:
+    """The positions of about `size` rows, and weights that undo the oversampling of a rare stratum."""
+    if len(strata) <= size:
+        return np.arange(len(strata)), None
+    present, weights = np.unique(strata), np.zeros(len(strata))
+    for stratum in present:
+        rows = np.flatnonzero(strata == stratum)
+        # Its share of the sample, but at least half of an equal share, so that a rare class can be ranked.
+        count = min(len(rows), max(len(rows) * size // len(strata), size // (2 * len(present)), 1))
+        weights[rng.choice(rows, count, replace=False)] = len(rows) / count
+    sample = np.flatnonzero(weights)
+    return sample, weights[sample] / weights[sample].mean()

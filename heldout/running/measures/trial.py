@@ -1,19 +1,58 @@
 """What a measure is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Protocol
 
-from heldout.core.config import Score, Split
-from heldout.models.fitting import Fitted
-from heldout.models.rows import Rows
+import numpy as np
+
+from heldout.core.config import Params
+from heldout.core.inputs import Inputs, take_rows
+from heldout.core.partition import Partition
+from heldout.core.predictions import Predictions
+from heldout.core.table import Table
+
+# One trial's figures of one measure, such as each column's importance. None stands for undefined.
+Measured = dict[str, float | None]
+
+_BATCH_CELLS = 4_000_000  # that a model is asked about at once, to bound the memory
+
+
+class Predicts(Protocol):
+    def predictions(self, inputs: Inputs) -> Predictions: ...
 
 
 @dataclass(frozen=True)
 class Trial:
+    """One model, fitted on the training rows of one trial."""
+
     number: int
-    train: Rows
-    test: Rows
-    fitted: Fitted
-    refit: Callable[[Rows], Fitted]  # the same classifier on other training rows
-    split: Split
-    score: Score
+    count: int  # of the study's trials
+    table: Table  # all of the study's rows
+    partition: Partition
+    params: Params
+    model: Predicts
+    predictions: Predictions  # for the test rows
+
+    def random(self, stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.params.split.seed, self.number, stream])
+
+    def predict_altered(self, rows: np.ndarray, changes: list[tuple[int, np.ndarray]]) -> list[Predictions]:
+        """Predict for one copy of `rows` per change. A change (j, donors) gives feature j the cells of other rows."""
+        per_batch = max(1, _BATCH_CELLS // (len(rows) * len(self.table.schema.features)))
+        found = []
+        for start in range(0, len(changes), per_batch):
+            batch = changes[start : start + per_batch]
+            predictions = self.model.predictions(_altered_copies(self.table.inputs, rows, batch))
+            found += [predictions.take(copy) for copy in np.arange(len(batch) * len(rows)).reshape(len(batch), -1)]
+        return found
+
+
+def _altered_copies(inputs: Inputs, rows: np.ndarray, changes: list[tuple[int, np.ndarray]]) -> Inputs:
+    values, given = take_rows(inputs.values, np.tile(rows, len(changes))), {}
+    for copy, (j, donors) in enumerate(changes):
+        values[copy * len(rows) : (copy + 1) * len(rows), j] = inputs.values[donors, j]
+    for position, feature in enumerate(inputs.features):
+        if feature.name in inputs.given:
+            sources = np.concatenate([donors if j == position else rows for j, donors in changes])
+            given[feature.name] = inputs.given[feature.name].take(sources).reset_index(drop=True)
+    return replace(inputs, values=values, given=given)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from heldout.inference.task_scoring import Scoring
     from heldout.models.learning import Learning
     from heldout.report.reporting import Reporting
+    from heldout.running.predicting import Predicting
 
 
 class Classification(Task):
@@ -41,6 +42,12 @@ class Classification(Task):
         from heldout.tasks.classification.learning import ClassificationLearning
 
         return ClassificationLearning()
+
+    @property
+    def predicting(self) -> "Predicting":
+        from heldout.tasks.classification.predicting import ClassificationPredicting
+
+        return ClassificationPredicting()
 
     @property
     def scoring(self) -> "Scoring":

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from heldout.inference.task_scoring import Scoring
     from heldout.models.learning import Learning
     from heldout.report.reporting import Reporting
+    from heldout.running.predicting import Predicting
 
 _MOST_STRATA = 10
 _ROWS_PER_STRATUM = 20  # so that a stratum has a few rows to give to each test set
@@ -48,6 +49,12 @@ class Regression(Task):
         from heldout.tasks.regression.learning import RegressionLearning
 
         return RegressionLearning()
+
+    @property
+    def predicting(self) -> "Predicting":
+        from heldout.tasks.regression.predicting import RegressionPredicting
+
+        return RegressionPredicting()
 
     @property
     def scoring(self) -> "Scoring":
