@@ -9,7 +9,6 @@ from heldout.commands.workspace import open_study
 from heldout.core.config import Params
 from heldout.core.errors import HeldoutError, listing
 from heldout.core.files import csv_text
-from heldout.core.rounding import DECIMALS
 from heldout.core.table import Table
 from heldout.data.columns.ranges import find_doubts
 from heldout.data.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
@@ -34,21 +33,16 @@ def predictions_csv(name: str | None, file: Path) -> str:
     schema = table_for(name, table, params).schema
     # Read the new rows first, so that a fault in them does not wait for the fit.
     cells = read_new_file(read_file(file), str(file), schema, params.data)
-    values = read_new_rows(cells, schema)
+    inputs = read_new_rows(cells, schema)
     predictor = _fit(params, name, table)
-    predictions = predictor.predictions(values)
+    columns, explanations = predictor.output_columns(inputs)
     notes = cells.notes + [
         f"The study never saw {listing(map(repr, levels), 5)} in {feature}: treated as missing."
         for feature, levels in unseen_levels(cells, schema).items()
     ]
 
-    columns = {"predicted": [schema.classes[label] for label in predictions.predicted.tolist()]}
-    if len(schema.classes) == 2:
-        heading = "probability" if predictions.are_log_odds else "margin"
-        figures = predictions.probabilities if predictions.are_log_odds else predictions.scores
-        columns[heading] = [f"{figure:.{DECIMALS}f}" for figure in figures[:, 0].tolist()]
-        notes.append(f"The {heading} is that of {schema.classes[1]}.")
-    notes += [f"warning: {broken}" for broken in find_doubts(values, schema, predictor.ranges)]
+    notes += explanations
+    notes += [f"warning: {broken}" for broken in find_doubts(inputs.values, schema, predictor.ranges)]
     for note in notes:
         print(note, file=sys.stderr)
     ids = id_columns(cells, schema)

@@ -10,7 +10,9 @@ from typing import Any
 from heldout import __version__
 from heldout.core.errors import HeldoutError, listing
 from heldout.core.stored import FORMAT, STORED_CLASSES
+from heldout.project import paths
 from heldout.project.migrations import old_models
+from heldout.project.tracking.own_code import make_importable
 from heldout.running import exporting
 from heldout.running.user_code import changed_modules, user_modules
 from heldout.tasks import TASKS
@@ -20,7 +22,7 @@ def load_export(path: Path, trusted: Sequence[str]) -> Any:
     import skops.io
 
     for task in TASKS.values():
-        task.predicting.predictor_class(), task.learning  # noqa: B018 (importing them registers their stored classes)
+        task.predicting.predictor_class(), task.learning
     content = path.read_bytes()
     try:
         description = exporting.read_description(content)
@@ -35,10 +37,12 @@ def load_export(path: Path, trusted: Sequence[str]) -> Any:
         raise HeldoutError(
             f"{path} holds {listing(untrusted)}. If you trust where the file came from, pass trusted={untrusted!r}."
         )
+    if trusted and paths.SRC.is_dir():
+        make_importable()
     try:
         predictor = skops.io.loads(content, trusted=types)
     except ImportError as error:
-        raise HeldoutError(f"{path} needs the module {error.name}. Install it, or run Python in its folder.") from None
+        raise HeldoutError(f"{path} needs the module {error.name}. Install it, or run Python in its study.") from None
     if changed := changed_modules(description.get(exporting.MODULES_KEY, []), user_modules(types)):
         message = f"{listing(changed)} changed since {path} was exported, so its predictions may have too."
         warnings.warn(message, stacklevel=3)

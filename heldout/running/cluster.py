@@ -87,7 +87,7 @@ def _runner(client: Any, job: Job) -> Runner:
 def run_on_worker(
     pickled_job: bytes, pickled_fit: bytes, paths: tuple[str, ...], versions: dict[str, str], modules: list[str]
 ) -> bytes | str:
-    """The pickled result of `Job.run`, or the message of an error. Each fit checks, as a worker may join at any time."""
+    """The pickled result of `Job.run`, or the message of an error. Each fit checks, as workers may join late."""
     from distributed import get_worker
 
     for name, version in _versions(paths).items():
@@ -117,4 +117,6 @@ def _versions(import_paths: tuple[str, ...]) -> dict[str, str]:
 
 
 def _mismatch(worker: str, theirs: str, ours: str) -> str:
-    return f"the worker at {worker} has {theirs}, but this study has {ours}. Give it the same and restart it, {_ELSEWHERE}"
+    return (
+        f"the worker at {worker} has {theirs}, but this study has {ours}. Give it the same and restart it, {_ELSEWHERE}"
+    )

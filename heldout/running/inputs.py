@@ -44,7 +44,13 @@ def job_params(name: str, params: Params) -> dict[str, Any]:
     entry, split, score = params.entry(name), params.split, params.score
     read: dict[str, Any] = {"entry": entry, "seed": split.seed, "learning_curve": split.learning_curve}
     read |= {"importance": score.importance, "costs": score.costs}
-    if entry.column is not None or score.costs or split.learning_curve or entry.tune or stack_members(entry, params.task):
+    if (
+        entry.column is not None
+        or score.costs
+        or split.learning_curve
+        or entry.tune
+        or stack_members(entry, params.task)
+    ):
         read |= {"threshold": score.threshold}
     if split.learning_curve or stack_members(entry, params.task):
         read |= {"metric": score.metric}

@@ -84,7 +84,8 @@ class Job:
 
     def _run_trial(self, fit: Fit, recorded: Recorded) -> TrialOutcome:
         """Fit on the training rows and predict the test rows, whose labels only the measures look at."""
-        assert fit.trial is not None and fit.partition is not None
+        assert fit.trial is not None
+        assert fit.partition is not None
         table = self.tables[fit.name]
         train = table.take(fit.partition.train)
         with isolated() as caught:

@@ -64,8 +64,6 @@ class Predictor(BaseEstimator, ABC):
     def _read(self, frame: Any) -> Inputs:
         cells = read_frame(frame)
         inputs = read_new_rows(cells, self.schema)
-        if isinstance(inputs, np.ndarray):
-            inputs = Inputs(self.schema.features, inputs)
         for feature in self.schema.features:
             lost = _LOST_BY_PANDAS.intersection(feature.levels)
             if lost and cells.frame.iloc[:, matches(cells.names, feature.name)].isna().any(axis=None):
@@ -85,7 +83,7 @@ class Predictor(BaseEstimator, ABC):
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        return np.array([feature.name for feature in self.schema.features], dtype=object)
+        return np.array([feature.frame_name or feature.name for feature in self.schema.features], dtype=object)
 
     @property
     def n_features_in_(self) -> int:

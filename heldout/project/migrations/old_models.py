@@ -15,7 +15,7 @@ from heldout.core.inputs import Inputs
 from heldout.core.predictions import Predictions
 from heldout.core.schema import Feature
 from heldout.core.stored import STORED_CLASSES, stored_as
-from heldout.project.migrations import old_learner_models  # noqa: F401 (registers its classes)
+from heldout.project.migrations import old_learner_models
 
 # Format 1 named heldout's classes by their modules. These are the names that format 2 gave them.
 _FORMAT_1_CLASSES = {

@@ -14,9 +14,9 @@ from heldout.core.partition import Partitions
 from heldout.core.predictions import Predictions
 from heldout.core.table import Table
 from heldout.project import memo, paths
-from heldout.project.stamps import stamp_of
 from heldout.project.storage.parquet import count_parts, read_note, read_parts, write_parts
 from heldout.project.storage.salt import salt
+from heldout.project.tracking.stamps import stamp_of
 from heldout.running.members import shared_members
 from heldout.running.parallel import run_study
 from heldout.running.runs import ModelRun, TrainingRecord

@@ -84,7 +84,9 @@ def dependence(trial: Trial, grids: dict[int, Grid]) -> Dependence:
     weights = None if table.weights is None else table.weights[rows]
     changes = [(j, np.full(len(rows), donor)) for j, grid in grids.items() for donor in grid.rows]
     title, _ = (response := table.task.predicting.response)(table, trial.predictions)
-    means = (float(np.average(response(table, one)[1], weights=weights)) for one in trial.predict_altered(rows, changes))
+    means = (
+        float(np.average(response(table, one)[1], weights=weights)) for one in trial.predict_altered(rows, changes)
+    )
     curves = {table.schema.features[j].name: Curve(grid.x, [next(means) for _ in grid.x]) for j, grid in grids.items()}
     return Dependence(title, curves)
 
