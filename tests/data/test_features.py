@@ -1,4 +1,4 @@
-"""Labels, features, and what must not be learned from."""
+"""What each column is taken for, and what must not be learned from."""
 
 import re
 
@@ -7,78 +7,12 @@ import pandas as pd
 import pytest
 import yaml
 
+from heldout import HeldoutError
 from heldout.core.config import Dataset
-from heldout.core.errors import HeldoutError
-from heldout.data.columns.missing import mark_missing
-from heldout.data.leaks.giveaways import gap_code, zeros_look_like_gaps
-from tests.helpers import names, read
+from heldout.data.columns.missing import gap_code, mark_missing, zeros_look_like_gaps
+from tests.data.helpers import prepared, sentences, with_column
+from tests.helpers import as_bytes, names, read
 from tests.studies import make_frame
-
-
-def with_column(values, name="extra", rows=40, **keys):
-    return read(make_frame(rows, features=1).assign(**{name: np.resize(np.array(values, dtype=object), rows)}), **keys)
-
-
-@pytest.mark.parametrize(
-    ("labels", "keys", "classes"),
-    [
-        (["yes", "Yes ", "YES", "yes", "no"], {}, ("no", "yes")),
-        (["1.0", "1.0", "0.0", "1"], {}, ("0.0", "1.0")),
-        (["TRUE", "TRUE", "FALSE"], {"positive": True}, ("FALSE", "TRUE")),
-        (["yes", "Y", "yes", "no", "n", "no"], {}, ("no", "yes")),
-        (["+", "+", "-"], {}, ("-", "+")),
-        (["1", "1", "-1"], {}, ("-1", "1")),
-        (["2", "2", "2", "2", "4", "4"], {}, ("2", "4")),
-        (["1", "1", "2"], {}, ("1", "2")),
-        (["g", "b", "g"], {}, ("g", "b")),
-        (["a", "b", "b"], {"positive": "b"}, ("a", "b")),
-        (["0", "1", "2"], {"positive": [1, 2]}, ("0", "1 or 2")),
-        (["10", "9", "2"], {}, ("2", "9", "10")),
-        (["yes", "no", "NA"], {}, ("no", "yes")),
-        (["NA", "EU", "AS"], {}, ("AS", "EU", "NA")),
-        (["aa", "Aa", "AA"], {}, ("AA", "Aa", "aa")),
-    ],
-)
-def test_classes_and_the_event(labels, keys, classes):
-    assert with_column(labels, "label", **keys)[0].schema.classes == classes
-
-
-def test_none_is_a_class_and_na_a_place():
-    table, _ = read("dose,region,effect\n1,NA,None\n2,EU,Mild\n3,NA,None\n4,EU,Mild\n", label="effect")
-    assert table.schema.classes == ("None", "Mild")
-    assert table.target.tolist() == [0, 1, 0, 1]
-    assert table.schema.features[1].levels == ("EU", "NA")
-
-
-def test_unlabelled_rows_are_dropped_and_counted():
-    frame = make_frame(100, gaps=0.1).astype({"label": float})
-    frame.loc[::20, "label"] = np.nan
-    table, card = read(frame.to_csv(index=False, na_rep="?"))
-    np.testing.assert_array_equal(table.values, frame.dropna(subset="label").iloc[:, :8])
-    assert card.notes == ["Dropped 5 rows without a label."]
-
-
-@pytest.mark.parametrize(
-    ("labels", "keys", "message"),
-    [
-        (np.arange(40) * 1.5, {}, "looks continuous"),
-        (["a"], {}, "only the class 'a'"),
-        (["no", "yes"], {"positive": "ye"}, "Did you mean 'yes'"),
-        (["no", "yes"], {"positive": ["no", "yes"]}, "lists every class"),
-        (["no", "yes"], {"label": "lable"}, "datasets.t.label is 'lable', but t.csv has no such .* mean 'label'"),
-        (["no", "yes"], {"drop": "label"}, "drop lists label, which is the label"),
-        (["no", "yes"], {"drop": 1}, "no column to learn from"),
-        (["no", "yes"], {"keep": 7}, "has columns 1 to 2"),
-    ],
-)
-def test_a_fault_in_the_label_or_a_key(labels, keys, message):
-    with pytest.raises(HeldoutError, match=message):
-        with_column(labels, "label", **keys)
-
-
-def test_two_columns_with_the_labels_name():
-    with pytest.raises(HeldoutError, match="in columns 1 and 3"):
-        read("label,a,label\n" + "0,5,0\n1,6,1\n" * 5)
 
 
 @pytest.mark.parametrize("numbers", [np.arange(20) * 1.25, np.arange(20) * 7, [1, 2], ["1,5", "22,25"]], ids=str)
@@ -117,7 +51,10 @@ def test_codes_with_digits_are_categories(levels):
         ("seen", ["31.01.2024", "1.2.2024"], "dates"),
         ("seen", ["3 Jan 2024", "Feb 4, 2024"], "dates"),
         ("visit_date", [45300, 45320], "dates"),
-        ("remark", [f"felt a good deal better on day {i}" for i in range(25)], "free text"),
+        ("time", np.random.default_rng(0).permutation(40) / 4, "dates"),
+        ("policy_number", np.random.default_rng(0).integers(10**5, 10**6, 40), "named as an id"),
+        ("x", np.random.default_rng(0).integers(10**5, 10**6, 40), "look like ids"),
+        ("claim no", np.random.default_rng(0).integers(10**4, 10**5, 40), "look like ids"),
     ],
 )
 def test_what_is_left_out_is_named_and_keep_overrides(name, values, reason):
@@ -135,12 +72,6 @@ def test_distinct_whole_numbers_are_a_feature(name):
 def test_an_id_of_a_few_kinds_is_a_category():
     table, _ = with_column([4, 2, 3, 1], "ward_type_id")
     assert table.schema.features[1].levels == ("1", "2", "3", "4")
-
-
-def test_free_text_alone_is_refused_without_advice_that_fails():
-    with pytest.raises(HeldoutError, match="heldout does not learn from") as error:
-        with_column([f"felt a good deal better on day {i}" for i in range(40)], "x1")
-    assert "keep" not in str(error.value)
 
 
 @pytest.mark.parametrize("answer", ["tea", "None", "1"])
@@ -174,11 +105,6 @@ def test_all_faults_come_together_with_a_fix_that_works():
     assert np.isnan(read(frame, **fix)[0].values).sum(axis=0).tolist() == [1, 1, 2]
 
 
-def test_a_row_without_its_group_is_an_error():
-    with pytest.raises(HeldoutError, match=r"line 4 of t\.csv has no value there"):
-        with_column(["a", "b", ""], group="extra")
-
-
 @pytest.mark.parametrize(
     "leak",
     [
@@ -189,12 +115,8 @@ def test_a_row_without_its_group_is_an_error():
     ids=["by size", "by being missing", "by level"],
 )
 def test_a_feature_that_gives_the_label_away_is_named(leak):
-    [finding] = read(make_frame(200).assign(leak=leak))[1].findings
-    assert finding.startswith("leak alone predicts the label almost perfectly")
-
-
-def test_a_class_of_one_row_is_pointed_at():
-    assert "class on line 41 has one row" in with_column(["no", "yes"] * 19 + ["no", "maybe"], "label")[1].notes[0]
+    [caveat] = read(make_frame(200).assign(leak=leak))[1].caveats
+    assert "leak" in caveat
 
 
 def test_a_code_for_gaps_lies_far_from_the_other_values():
@@ -215,3 +137,33 @@ def test_zeros_look_like_gaps_only_far_from_the_other_values():
     assert zeros_look_like_gaps(np.append(np.arange(60.0, 100), [0, 0]))
     assert not zeros_look_like_gaps(np.arange(40.0))
     assert not zeros_look_like_gaps(np.array([0.0, 100, 0, 100]))
+
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("takings", np.round(10 ** RNG.uniform(5, 8, 1000))),
+        ("takings", np.round(RNG.normal(550_000, 90_000, 1000))),
+        ("revenue", RNG.integers(10**7, 10**8, 1000)),
+        ("class_rank", np.arange(1, 1001)),
+        ("time", np.round(RNG.exponential(20_000, 1000))),
+    ],
+)
+def test_a_measurement_is_a_feature_in_any_order_of_the_rows(name, values):
+    frame = make_frame(1000, features=1).assign(**{name: values})
+    for rows in (frame.sort_values(name), frame.sort_values(name)[::-1], frame.sample(frac=1, random_state=0)):
+        assert names(prepared(as_bytes(rows), independent=True)[0]) == ["x1", name]
+
+
+def test_the_order_of_the_rows_changes_no_reading():
+    frame = make_frame(1000, features=1).assign(
+        postal=[f"{10 * (i // 10) + 5000 + 9000 * (i < 900):05d}" for i in range(1000)],
+        note=["ok"] * 300 + sentences(700),
+        answer=["YES", "no", "No", "yes"] * 250,
+    )
+    forwards, backwards = (prepared(as_bytes(rows), independent=True)[0] for rows in (frame, frame[::-1]))
+    assert forwards.schema == backwards.schema
+    assert (forwards.schema.categorical[1], forwards.schema.text[2]) == (True, True)

@@ -1,4 +1,5 @@
-"""`time`, `external` and `score.subgroups`, and what the card says of the rows."""
+"""The external table, and subgroups in both tables."""
+
 
 import numpy as np
 import pandas as pd
@@ -7,61 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from heldout import HeldoutError
 from heldout.project.storage.tables import load_card, load_for_scoring, load_table, save_prepared
-from tests.helpers import as_bytes, names
-from tests.leaks.generated import prepared
+from tests.data.helpers import clinics, prepared
 from tests.studies import make_frame
-
-MOMENTS = pd.Series(pd.date_range("2019-12-25 13:05", periods=40, freq="61h"))
-DAYS = (MOMENTS - pd.Timestamp(0)) / pd.Timedelta(days=1)
-
-
-@pytest.mark.parametrize(
-    "form",
-    [
-        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%A, %B %d, %Y", "%d-%b-%y"),
-        *("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.000Z", "%m/%d/%Y %I:%M %p"),
-    ],
-)
-def test_dates_become_days(form):
-    frame = make_frame(40, features=2).assign(when=MOMENTS.dt.strftime(form))
-    expected = DAYS if "%M" in form else DAYS // 1
-    table, _ = prepared(as_bytes(frame), time="when")
-    assert (names(table), table.dated) == (["x1", "x2"], True)
-    assert_allclose(table.times, expected, rtol=1e-12)
-    assert_allclose(prepared(as_bytes(frame), keep="when")[0].values[:, 2], expected, rtol=1e-12)
-
-
-def test_typed_dates_in_a_zone_and_plain_numbers():
-    frame = make_frame(40).assign(when=MOMENTS.dt.tz_localize("UTC").dt.tz_convert("-05:00"), year=np.arange(40) // 9)
-    assert_allclose(prepared(frame, time="when")[0].times, DAYS, rtol=1e-12)
-    table, _ = prepared(frame, time="year")
-    assert (table.times.tolist(), table.dated) == (frame.year.tolist(), False)
-
-
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        (["01/02/2024", "03/04/2024"], "may have its day or its month first"),
-        (["2024-01-31"] * 3 + ["soon"], "row 4 of t, column 'when': 'soon' is not a date"),
-        (["2024-01-31", "2024-01-30", "2023-13-29", "2024-01-28"], "'2023-13-29' is not a date"),
-        (["2024-01-31", ""], "row 2 of t has no value there"),
-        (["early", "late"], "holds text"),
-        ([2024], "the same in every row"),
-    ],
-)
-def test_a_fault_in_the_time(cells, message):
-    with pytest.raises(HeldoutError, match=message):
-        prepared(make_frame(40).assign(when=np.resize(cells, 40)), time="when")
-
-
-def clinics():
-    frame = make_frame(600, features=3).assign(
-        id=[f"P{i}" for i in range(600)],
-        sex=np.resize(["f", "m", "f"], 600),
-        site=np.arange(600) // 100,
-        age=np.random.default_rng(0).integers(20, 80, 600),
-    )
-    return frame[:400].copy(), frame[400:].copy()
 
 
 def test_external_rows_are_read_as_the_studys():
@@ -138,28 +86,6 @@ def test_subgroups_are_banded_and_pooled_alike_in_both_tables():
         assert_array_equal(own.subgroups["age"].codes, np.digitize(frame.age, cuts))
 
 
-def test_the_participants_by_outcome():
-    frame = clinics()[0]
-    lines = {line[0]: line[1:] for line in prepared(frame)[1].participants}
-    for (_, rows), age, women in zip(
-        frame.groupby("label"), lines["age, median (quartiles)"], lines["sex: f"], strict=True
-    ):
-        assert age == "{:.3g} ({:.3g} to {:.3g})".format(*rows.age.quantile([0.5, 0.25, 0.75]))
-        assert women == f"{(rows.sex == 'f').sum()} ({(rows.sex == 'f').mean():.0%})"
-
-
-def test_the_card_quotes_nothing_that_few_rows_hold():
-    ours, theirs = (frame.assign(dx="flu", sparse=0.0, lab=np.nan) for frame in clinics())
-    ours.loc[:8, "dx"], ours.loc[9:99, "dx"], theirs.loc[400, "dx"] = "Zyxitis", "cold", "Qwertosis"
-    ours.loc[3, "sparse"], ours.loc[:3, "lab"] = 73_519, [86_421, 86_422, 86_421, 86_423]
-    table, card = prepared(ours, external=theirs, subgroups=["dx", "sparse", "lab", "id"])
-    shared = repr([card, [own.levels for own in table.subgroups.values()]]).replace(",", "")
-    assert not [secret for secret in ("Zyx", "Qwert", "735", "864", "P3") if secret in shared]
-    # Were the rare level alone hidden, subtraction would give its count.
-    hidden = [line[0] for line in card.participants if line[0].startswith("dx") and line[1] == "\u2013"]
-    assert hidden == ["dx: cold", "dx: (other)", "dx: (missing)"]
-
-
 def test_the_stored_table_is_the_prepared_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ours, theirs = clinics()
@@ -175,3 +101,18 @@ def test_the_stored_table_is_the_prepared_one(tmp_path, monkeypatch):
         assert_array_equal(with_annex.positions, own.positions)
         assert_array_equal(with_annex.subgroups["sex"].codes, own.subgroups["sex"].codes)
         assert with_annex.ids == own.ids
+
+
+def test_external_rows_without_a_label_are_a_caveat():
+    ours, theirs = clinics()
+    card = prepared(ours, external=theirs.assign(label=theirs.label.mask(theirs.index < 482)), drop="site")[1]
+    assert card.external_rows == 118
+    assert card.caveats[0].startswith("82 external rows without a label (41%) were dropped")
+
+
+def test_a_numeric_label_must_have_the_same_unit_in_both_tables():
+    ours, theirs = clinics()
+    ours["label"] = [f"{age} kg" for age in ours.age + ours.index % 50]
+    assert_array_equal(prepared(ours, external=theirs.assign(label=theirs.age))[0].external.target, theirs.age)
+    with pytest.raises(HeldoutError, match="gives label in lb, but the study's table gives it in kg"):
+        prepared(ours, external=theirs.assign(label=[f"{age} lb" for age in theirs.age]))
