@@ -37,9 +37,8 @@ def read_external(
 ) -> tuple[Table, NumberReader]:
     """The external rows, and their cells. `subject` is the column in which the leak checks found subjects, if any."""
     schema, task = study.schema, study.task
-    cells = read_new_file(source, dataset.external or "the external table", schema, dataset)
+    cells = read_new_file(source, dataset.external or "the external table", schema, dataset, list(label.codes))
     remarks.notes += [f"External table: {note}" for note in cells.notes]
-    remarks.private_notes += [f"External table: {note}" for note in getattr(cells, "private_notes", ())]
 
     label_column = _required_place(cells, schema, roles.label, "the label")
     weight_column = _place(cells, schema, roles.weight)

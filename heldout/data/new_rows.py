@@ -30,28 +30,30 @@ class MissingColumns(HeldoutError):
         self.names = names
 
 
-class _AlsoAnArray(Inputs):
-    """Stands for its values, for the callers that still expect an array."""
+def read_new_file(source: Any, name: str, schema: Schema, dataset: Dataset, label_levels: Sequence[str] = ()) -> Cells:
+    """A file's bytes or a DataFrame. It may be saved differently from the study's; it has a header if that had one.
 
-    T = property(lambda self: self.values.T)
-    shape = property(lambda self: self.values.shape)
-
-    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
-        return self.values
-
-    def __getitem__(self, key: Any) -> np.ndarray:
-        return self.values[key]
-
-
-def read_new_file(source: Any, name: str, schema: Schema, dataset: Dataset) -> Cells:
-    """A file's bytes or a DataFrame. It may be saved differently from the study's; it has a header if that had one."""
+    `label_levels` are the values of the study's label, where the new rows' label will be read too.
+    """
     needed = [feature.column for feature in schema.features] or [schema.label_column]
     names = tuple(filter(None, (schema.columns[column] for column in needed)))
-    # The study's own separator is needed only if it is one that is never guessed.
-    separator = None if dataset.separator in ("tab", "space", *"\t ,;|") else dataset.separator
+    # Without names, words above numbers may still be a header. Among words alone, there is no telling.
     has_numbers = not (schema.categorical | schema.text).all()
     header = True if names else None if has_numbers else False
-    hints = Hints(name, header, separator, dataset.sheet, encoding=dataset.encoding, names=names, sheet_may_lack=True)
+    # The study's own separator is needed only if it is one that is never guessed.
+    separator = None if dataset.separator in ("tab", "space", *"\t ,;|") else dataset.separator
+    levels = {schema.columns[feature.column]: feature.levels for feature in schema.features if not feature.is_text}
+    levels[schema.columns[schema.label_column]] = tuple(label_levels)
+    hints = Hints(
+        name,
+        header,
+        separator,
+        dataset.sheet,
+        encoding=dataset.encoding,
+        names=names,
+        sheet_may_lack=True,
+        levels=levels,
+    )
     return read_cells(source, hints)
 
 
@@ -80,7 +82,7 @@ def read_new_rows(cells: Cells, schema: Schema) -> Inputs:
                 column[:] = _read_values(reader, places[feature.column], feature)
                 if (series := given_column(reader, places[feature.column], feature, column)) is not None:
                     given[feature.name] = series
-    return zeros_to_gaps(_AlsoAnArray(schema.features, values, given))
+    return zeros_to_gaps(Inputs(schema.features, values, given))
 
 
 def _read_values(reader: NumberReader, j: int, feature: Feature) -> np.ndarray:

@@ -49,7 +49,7 @@ def prepare(
     """
     other_columns = other_columns or OtherColumns()
     cells = read_cells(source, _hints(dataset))
-    remarks = Remarks(notes=list(cells.notes), private_notes=list(getattr(cells, "private_notes", ())))
+    remarks = Remarks(notes=list(cells.notes))
     roles = find_roles(cells, dataset, other_columns, where)
     reader = NumberReader(cells, [*map(str, dataset.missing_markers)])
 

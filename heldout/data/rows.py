@@ -46,7 +46,7 @@ def usable_rows(
         )
     positions, total = np.flatnonzero(labelled), len(cells)
     if not labelled.all():
-        total -= np.count_nonzero(empty_rows(cells))
+        total -= int(np.count_nonzero(empty_rows(cells)))
         _remark_on_dropped(total - len(positions), total, noun, "without a label", remarks)
         reader = reader.take(positions)
     if weight_column is None:

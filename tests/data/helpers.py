@@ -8,13 +8,13 @@ from tests.helpers import as_bytes
 from tests.studies import make_frame
 
 
-def prepared(source, *, external=None, subgroups=(), folds=None, supplied=None, section=None, **keys):
+def prepared(content, *, external=None, subgroups=(), folds=None, supplied=None, section=None, **keys):
     """The table and card of a DataFrame, or of a file's bytes. `section` is the one that lists the study's models."""
     keys = {"source": "t", "label": "label", "external": None if external is None else "e"} | keys
     dataset = parse_dataset(keys, "datasets.t")
     tasks = possible_tasks(TASKS.values(), [section], dataset, "datasets.t")
     others = OtherColumns(tuple(subgroups), folds, supplied or {})
-    return prepare(source, dataset, "datasets.t", tasks, external=external, other_columns=others)
+    return prepare(content, dataset, "datasets.t", tasks, external=external, other_columns=others)
 
 
 def with_column(values, name="extra", rows=40, **keys):

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells
-from heldout.data.readers.columns import matching, to_floats
 from heldout.data.readers.spelling import DATE, GAPS, NUMBER_GAPS
-from heldout.data.readers.typed import as_text
+from heldout.data.readers.typed import as_text, matching, to_floats
 
 _SECONDS_A_DAY = 86_400
 _CLOCK = (

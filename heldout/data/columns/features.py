@@ -21,13 +21,12 @@ from heldout.data.columns.levels import BLANK, FEW_LEVELS, MANY_LEVELS, count_di
 from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.roles import Roles
 from heldout.data.columns.text import holds_text, text_hashes
-from heldout.data.readers.columns import matching
-from heldout.data.readers.typed import as_text
+from heldout.data.readers.typed import as_text, matching
 
 _UNNAMED = ("", "X", "...1")  # the last two are what R calls a column without a name
 
 _COUNTER = LeftOut("counter", "it is a row counter")
-LONG_NUMBERS = LeftOut("id", "its long numbers look like ids, phone numbers or timestamps")
+_SERIAL_NUMBERS = LeftOut("id", "its long numbers look like ids, phone numbers or timestamps")
 _DATES = LeftOut("dates", "it holds dates or times", "`keep` or `time` uses them")
 _EMPTY = LeftOut("empty", "it has no values that are numbers or text", "")
 
@@ -162,7 +161,7 @@ def _why_numbers_are_no_feature(reader: NumberReader, j: int, numbers: np.ndarra
     if is_row_name or identifiers.is_counter(numbers):
         return _COUNTER
     if identifiers.is_serial_number(names[j], numbers):
-        return LONG_NUMBERS
+        return _SERIAL_NUMBERS
     return None
 
 

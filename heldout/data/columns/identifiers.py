@@ -134,9 +134,3 @@ def is_serial_number(name: str, numbers: np.ndarray) -> bool:
     # evenly. The bound is that of the Kolmogorov-Smirnov test for a uniform distribution, at the level 0.001.
     departure = np.abs((distinct - distinct[0]) / np.ptp(distinct) - np.linspace(0, 1, len(distinct))).max()
     return bool(digits >= 6 and departure < 1.95 / np.sqrt(len(distinct)))
-
-
-def runs_one_way(numbers: np.ndarray) -> bool:
-    """Whether numbers rise from row to row, or fall, and seldom stand still."""
-    steps = np.diff(numbers) * np.sign(numbers[-1] - numbers[0])
-    return len(numbers) >= _FEWEST_ROWS and bool((steps >= 0).all() and np.mean(steps > 0) >= 0.9)

@@ -12,9 +12,8 @@ from heldout.core.errors import HeldoutError
 from heldout.data.columns.faults import NotNumbers
 from heldout.data.columns.levels import FEW_LEVELS, as_number, level_key
 from heldout.data.readers.cells import Cells
-from heldout.data.readers.columns import matching, to_floats
 from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS, WITH_UNIT
-from heldout.data.readers.typed import as_text
+from heldout.data.readers.typed import as_text, matching, to_floats
 
 LARGEST = 1e100  # so that squares and their sums do not overflow
 _SAMPLE_CELLS = 50_000  # enough to tell a file's decimal mark
@@ -138,10 +137,17 @@ class NumberReader:
         return pc.replace_substring_regex(words, "^!" + _with_unit(*units[0])[1:], r"\1\2")
 
     def _likelier_mark(self, j: int, words: pa.Array, index: np.ndarray) -> str:
-        """For a column whose every mark fits both readings. That changes only the unit, unless some cells have none."""
+        """The decimal mark of a column in which every cell, such as 1,200, can be read in both ways.
+
+        The choice changes only the column's scale, unless some cells have no mark. Then it is not guessed.
+        """
         marked = matching(words, NUMBER["."]) & matching(words, "[.,]")
-        mark = "," if self.cells.separator != "," and (marked & matching(words, ",")).any() else "."
-        in_doubt = marked.any() and (mark == "," or self.cells.separator == ";")
+        has_commas, separator = (marked & matching(words, ",")).any(), self.cells.separator
+        if has_commas and (separator == "," or re.search(CURRENCY, self.units.get(j, ""))):
+            return "."
+        # A file that is not separated by commas may well use them for decimals. A DataFrame gives no such hint.
+        mark = "," if has_commas and separator is not None else "."
+        in_doubt = has_commas or (marked.any() and separator == ";")
         if in_doubt and matching(words, r"^[+-]?[1-9]\d*$").any():
             raise HeldoutError(
                 f"{self.cells.point_at(j, marked[index])} may have a decimal or a thousands separator. "

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from heldout.core.privacy import FEWEST_ROWS
 from heldout.data.columns.identifiers import is_code_name, is_person_name
 from heldout.data.columns.levels import MANY_LEVELS
-from heldout.data.readers.columns import matching
-from heldout.data.readers.typed import as_text
+from heldout.data.readers.typed import as_text, matching
 
 # Chinese, Japanese and Thai are written without spaces, so there a run of characters stands for several words.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
