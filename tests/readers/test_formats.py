@@ -205,6 +205,7 @@ def test_another_encoding_can_be_named():
     [
         ("a,b,c,label\n,Response,Response,Response\n", ["a", "b", "c"]),
         ("a,b,c,label\nkg,cm,years,\n", ["a", "b", "c"]),
+        ("a,b,c,label\n-,-,,-\n", ["a", "b", "c"]),
         ("Rate each,,,label\nfig,lime,plum,Response\n", ["Rate each: fig", "Rate each: lime", "Rate each: plum"]),
         ("a,b,c,label\nWhy?,How?,Who?,Buy?\n{a},{b},{c},{d}\n", ["a", "b", "c"]),
     ],

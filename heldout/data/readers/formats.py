@@ -36,7 +36,7 @@ _BINARY_FORMATS: list[tuple[bytes, str, Callable[[bytes, Hints], Cells]]] = [
 ]
 _TEXT_FORMATS: list[tuple[str, str, Callable[[str, Hints], Cells]]] = [
     (r"(?i)(\s|%[^\r\n]*+)*+@relation\b", "ARFF", read_arff),
-    (r'\s*+(\{\s*+["}]|\[\s*+[\[\]{])', "JSON", read_json),
+    (r'((//|```).*+\n)?\s*+(\{\s*+["}]|\[\s*+[\[\]{])', "JSON", read_json),
     # Comments and rows of zeros may come first. The last part rules out a time of day, such as 10:30.
     (
         r"(#.*+\n|[-+\d.]*+\s*\n)*+ *[-+\d.e]++( qid:\d+)?(?! \d\d:\d\d\s)([ \t]++\d++:[-+\d.eE]++)++[ \t]*(#|\r?\n|$)",

@@ -214,6 +214,8 @@ def _continues_header(rows: list[Row], index: int, names: list[str], data: _Data
     """
     if index + 1 >= len(rows) or len(rows[index]) != data.width or any(map(is_number, rows[index])):
         return False
+    if re.fullmatch("-{2,}", "".join(rows[index])):  # a rule below the names, or columns that have no unit
+        return True
     is_long = len(rows) >= index + _ENOUGH_TO_REPEAT
     evidence = []
     for j, word in enumerate(rows[index]):
