@@ -17,6 +17,7 @@ import pandas as pd
 import yaml
 
 import heldout
+from benchmarks.bad_params import EXTERNAL, TABLE, bad_params
 from benchmarks.bad_tables import bad_file, bad_frame, damage_bytes, odd_frame
 from heldout.commands.predict import predictions_csv
 from heldout.project import paths
@@ -24,70 +25,25 @@ from heldout.project.params import load_params
 from heldout.project.scaffold import fixed_files
 from heldout.project.validation import validate
 from stages import download, mark_missing, prepare, report, score, split, train
-from tests.studies import ROOT, default_params
+from tests.studies import ROOT
 
-HANG_SECONDS = 60
+HANG_SECONDS = 120
 LONGEST_MESSAGE = 1200
-VALUES = [
-    None, True, False, 0, -1, 1, 2, 3, 9, 0.5, 0.001, 0.999, 1e-30, 1e30, 10**30, math.nan, math.inf, "", " ", "auto",
-    "x1", "x2", "label", "when", "site", "kernel", "brier", "roc_auc", "raw", "tab", "space", ",", "²", "os.system",
-    "a.b", "builtin:x", "sklearn.svm.SVR", "../x", "data/input", "data/input/\0", "data/input/table", "utf-16", "idna",
-    "cp1252", [], {}, [[]], [0], [1], ["x1"], ["when"], ["site", "x1"], [1, 2, 3], [None], [0.01, 0.5], ["splines"],
-    ["scale"], {"C": []}, {"C": [1, 100]}, {"density": ["kernel", "x"]}, {1: 2}, {"<<": 1}, {"model": "naive_bayes"},
-]  # fmt: skip
-KEYS = {
-    "table": [
-        "positive", "drop", "keep", "categorical", "numeric", "group", "time", "external", "independent",
-        "missing_markers", "header", "separator", "encoding", "sheet", "zero_is_missing",
-    ],
-    "classifier": [
-        "input", "preprocess", "tune", "tune_metric", "folds", "without", "C", "density", "of", "settings",
-        "random_state",
-    ],
-}  # fmt: skip
-PEERS = ["tree.DecisionTreeClassifier", "neighbors.KNeighborsClassifier", "svm.SVC", "naive_bayes.GaussianNB"]
-METRICS = ["accuracy", "balanced_accuracy", "roc_auc", "brier", "log_loss", "average_precision"]
-TABLE, EXTERNAL = paths.INPUT / "table", paths.INPUT / "external"
-
-
-def bad_params(rng, columns):
-    """Mostly sound, so that most cases get past the checks of params."""
-    params = default_params()
-    table = {"source": TABLE.as_posix(), "label": rng.choice(["label"] * 20 + [2, 4])}
-    sound = {"time": "when", "group": "site", "keep": ["when"], "drop": ["site"]} if "when" in columns else {}
-    sound |= {"external": EXTERNAL.as_posix(), "zero_is_missing": ["x1"], "independent": True}
-    table |= {key: value for key, value in sound.items() if rng.random() < 0.2}
-    choices = params["classifiers"] | {"peer": {"model": f"sklearn.{rng.choice(PEERS)}"}}
-    classifiers = {name: choices[name] for name in rng.sample(list(choices), rng.choice([1, 2, 3]))}
-    if rng.random() < 0.05:
-        classifiers["stack"] = {"model": "stack"}
-    params |= {"dataset": "table", "datasets": {"table": table}, "classifiers": classifiers}
-    params["split"] |= {"trials": rng.choice([1, 2, 3]), "stratify": rng.random() < 0.7}
-    params["split"]["learning_curve"] = rng.choice([[]] * 6 + [[0.1, 0.5]])
-    params["score"]["metric"] = rng.choice(METRICS)
-    params["score"]["subgroups"] = [name for name in ("x1", "when", "site") if name in columns and rng.random() < 0.2]
-
-    sections = [(params, []), (params["split"], []), (params["score"], []), (classifiers, ["a b", 1, "a.b"])]
-    sections += [(table, KEYS["table"])] * 4 + [(entry, KEYS["classifier"]) for entry in classifiers.values()]
-    for _ in range(rng.choice([0, 0, 0, 0, 1, 1, 2])):
-        section, optional = rng.choice(sections)
-        key = rng.choice([*section, *optional, "unknown"])
-        section[key] = rng.choice(VALUES)
-        if rng.random() < 0.1:
-            del section[key]
-    return params
+TABLES = (
+    "leaderboard", "comparisons", "trials", "predictions", "external", "subgroups", "thresholds", "importance",
+)  # fmt: skip
 
 
 def run_stages(rng, frame, external, params):
-    for path, content in (fixed_files() | {paths.PINS: b""}).items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
     text = yaml.safe_dump(params, sort_keys=False).encode()
     paths.PARAMS.write_bytes(damage_bytes(text, rng) if rng.random() < 0.05 else text)
     paths.INPUT.mkdir(parents=True, exist_ok=True)
     TABLE.write_bytes(bad_file(frame, rng))
     EXTERNAL.write_bytes(bad_file(external, rng))
     params = load_params()
+    for path, content in (fixed_files(params.task) | {paths.PINS: b""}).items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     validate(params)
     for stage in (download, prepare, mark_missing, split):
         stage.main(params)
@@ -102,12 +58,12 @@ def run_stages(rng, frame, external, params):
 
 
 def run_compare(rng, frame, external, params, keys):
-    frame, external = (odd_frame(own, rng) if rng.random() < 0.5 else own for own in (frame, external))
+    frame, external = (odd_frame(part, rng) if rng.random() < 0.5 else part for part in (frame, external))
     keys = {key: value for key, value in keys.items() if key != "source"}
     keys |= {"external": external} if keys.get("external") == EXTERNAL.as_posix() else {}
-    sections = {name: params[name] for name in ("classifiers", "split", "score") if name in params}
+    sections = {name: params[name] for name in ("classifiers", "regressors", "split", "score") if name in params}
     study = heldout.compare(frame, **{"label": "label"} | keys, **sections)
-    for name in ("leaderboard", "comparisons", "trials", "predictions", "external", "subgroups", "thresholds"):
+    for name in TABLES:
         assert isinstance(getattr(study, name), pd.DataFrame)
     assert study.verdict
     study.report(Path("report.html"))
@@ -120,7 +76,7 @@ def try_case(seed):
     frame = bad_frame(rng)
     cut = max(1, len(frame) * 3 // 4)
     frame, external = frame[:cut], rng.choice([frame[cut - 1 :]] + [frame[cut:]] * 5 * (cut > 1) + [bad_frame(rng)])
-    params = bad_params(rng, frame.columns)
+    params = bad_params(rng, frame)
     datasets = params.get("datasets")
     keys = datasets.get("table") if isinstance(datasets, dict) else None
     silent = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")

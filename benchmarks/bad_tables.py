@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 
 from tests.studies import make_frame
@@ -20,10 +21,11 @@ CELLS = [
     "\uff11", "\u0663", "Total", "label", "x1", "yes", "$3", "$4.1M", "\\", "\t", ";", "True", "1e", "+", ".", "None",
     "2020-01-01", "0000-00-00", "9999-12-31", "31/02/2020", "01/02/03", "25:61", "Jan 2020", "2020-01-01T10:00+99",
 ]  # fmt: skip
+WORDS = ["pain", "fever", "after", "no", "mild", "chest", "night", "cough", "since", "Monday", "très", "痛", "<b>"]
 
 
 def bad_frame(rng):
-    """With a few columns besides the features, for `group`, `time` and `subgroups` to name."""
+    """With a few columns besides the features, for keys such as `group`, `weight` and `column` to name."""
     shape = {"features": rng.choice([1, 2, 3, 3, 5, 30]), "classes": rng.choice([2, 2, 2, 3, 7])}
     shape |= rng.choice([{}, {}, {"gaps": 0.3}, {"gaps": 0.95}, {"levels": 3}])
     frame = make_frame(rng.choice([1, 3, 7, 12, 20, *[40, 100, 300] * 3]), **shape, seed=rng.randrange(1000))
@@ -37,6 +39,20 @@ def bad_frame(rng):
         frame["when"] = rng.choice([days, days.strftime("%d/%m/%Y"), rows // 10])
         frame["site"] = rng.randrange(10**6) + rng.choice([rows % 2, rows % 5, rows // 3, frame.label, rows])
         frame[rng.choice(["id", "patient", "scan"])] = [f"S{row // 3}_{row % 3}" for row in rows]
+    draw = np.random.default_rng(rng.randrange(1000))
+    uniform = pd.Series(draw.random(len(rows)).round(3))
+    if rng.random() < 0.3:
+        amount = frame.label + uniform
+        frame["label"] = rng.choice([amount] * 4 + [amount * 1e12, amount * 1e-9, -amount, (amount * 9).round()])
+        frame.loc[0, "label"] = rng.choice([frame.label[0]] * 6 + [np.nan, np.inf, 1e99])
+    if rng.random() < 0.3:
+        weights = [0.5 + uniform] * 4 + [uniform.round(), uniform * 1e30, uniform**60, 1, 0, uniform - 0.1]
+        frame["w"] = rng.choice([*weights, uniform.where(uniform > 0.1), frame.label])
+    if rng.random() < 0.3:
+        frame["guess"] = rng.choice([uniform] * 3 + [frame.label, uniform * 50 - 9, 0.5, uniform.round(), "a", np.nan])
+    if rng.random() < 0.2:
+        words = rng.choice([WORDS] * 3 + [CELLS, ["the", "a"], ["!", "?!"]])
+        frame["note"] = [" ".join(rng.choices(words, k=rng.randrange(12))) for _ in rows]
     return frame
 
 
@@ -48,9 +64,12 @@ def odd_frame(frame, rng):
         lambda: frame.assign(**{column: frame[column].astype(object).mask(frame.index % 9 == 0, rng.choice(CELLS))}),
         lambda: frame.assign(**{column: [rng.choice([[1], {}, b"\xff", None, 10**400, 1j, pd.NaT])] * rows}),
         lambda: frame.assign(
-            odd=frame.label.astype(rng.choice([bool, "Int8", "float16", "m8[s]", "Sparse[int]", complex]))
+            odd=pd.Series(frame.index % 3, frame.index).astype(
+                rng.choice([bool, "Int8", "float16", "m8[s]", "Sparse[int]", complex])
+            )
         ),
         lambda: frame.assign(odd=rng.choice([pd.cut(frame.index, 2), pd.period_range("2020", periods=rows, freq="M")])),
+        lambda: pa.Table.from_pandas(frame),
         lambda: frame.set_index(column, drop=rng.random() < 0.5),
         lambda: frame.rename(columns={"x1": rng.choice(["x2", "label", 0, None, ("a", "b"), ""])}),
         lambda: rng.choice([frame[:0], frame.label, frame.to_numpy(), frame.to_dict("list"), None, 3]),
@@ -74,6 +93,7 @@ def bad_file(frame, rng):
 
 _WRITERS = {
     "parquet": lambda frame, path: frame.to_parquet(path),
+    "feather": lambda frame, path: frame.reset_index(drop=True).to_feather(path),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "json": lambda frame, path: frame.to_json(path, orient="records", date_format="iso"),
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", date_format="iso", lines=True),

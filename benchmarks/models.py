@@ -1,4 +1,4 @@
-"""Fit plus predict of the built-in models beside their peers, each in a process of its own."""
+"""Fit plus predict of the R study's naive Bayes and SVM beside their peers, each in a process of its own."""
 
 import shutil
 import statistics
@@ -22,7 +22,6 @@ CASES = [
     ("normal", "R naivebayes", {"rows": 1_000_000, "gaps": 0.2}, 0.999),
     ("kernel", "R naivebayes", {"rows": 1_000_000}, 0.99),
     ("kernel", "R klaR", {"rows": 20_000}, 0.999),
-    ("categorical", "CategoricalNB", {"rows": 1_000_000, "levels": 6}, 0.999),
     ("svm", "SVC", {"rows": 20_000}, 0.999),
     ("svm", "SVC", {"rows": 500, "features": 5000}, 0.99),
     ("svm", "LinearSVC", {"rows": 1_000_000}, 0.99),
@@ -31,16 +30,15 @@ CASES = [
 TITLES = {
     "normal": "Normal naive Bayes",
     "kernel": "Kernel naive Bayes",
-    "categorical": "Categorical naive Bayes",
     "svm": "Linear SVM",
 }
 
 
 def against_peers(folder):
-    yield ["Work", "heldout", "Peer", "Its time", "Ratio", "Peak MB, ours / its", "Same class"]
+    yield ["Work", "heldout", "Peer", "Its time", "Ratio", "Peak MB of a process, ours / its", "Same class"]
     for model, peer, shape, least in CASES:
         X, y = make_table(**shape)
-        extras = "".join(f", {shape[key]} {key}" for key in ("classes", "gaps", "levels") if key in shape)
+        extras = "".join(f", {shape[key]} {key}" for key in ("classes", "gaps") if key in shape)
         work = f"{TITLES[model]}, {len(X):,} x {X.shape[1]:,}{extras}"
         if peer.startswith("R ") and not has_r_package(peer[2:]):
             yield [work, "", peer, "skipped: no Rscript with this package on PATH", "", "", ""]
@@ -70,17 +68,10 @@ def run_side(folder, model, side):
 
 def contender(model, side, X, y):
     """A function that fits and predicts. What a peer needs prepared is prepared here, off the clock."""
-    from sklearn.naive_bayes import CategoricalNB, GaussianNB
+    from sklearn.naive_bayes import GaussianNB
     from sklearn.svm import SVC, LinearSVC
 
     from heldout.estimators import LinearSVM, NaiveBayes
-    from heldout.models.naive_bayes import NaiveBayesModel
-
-    def categorical():
-        # Only the pipeline knows which columns are categories, so this is the model behind the estimator.
-        fitted = NaiveBayesModel()
-        fitted.fit(X, y, y.max() + 1, np.ones(X.shape[1], dtype=bool))
-        return fitted.predict(X)
 
     if side == "heldout":
         estimator = LinearSVM() if model == "svm" else NaiveBayes(density=model)
@@ -89,8 +80,8 @@ def contender(model, side, X, y):
         X = X - X.mean(axis=0)
         estimator = SVC(kernel="linear", C=C) if side == "SVC" else LinearSVC(loss="hinge", C=C, intercept_scaling=100)
     else:
-        estimator, X = (GaussianNB(), X) if model == "normal" else (CategoricalNB(), X.astype(int))
-    return categorical if (model, side) == ("categorical", "heldout") else lambda: estimator.fit(X, y).predict(X)
+        estimator = GaussianNB()
+    return lambda: estimator.fit(X, y).predict(X)
 
 
 def main(folder, model, side):

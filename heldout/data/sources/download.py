@@ -21,7 +21,7 @@ _RETRY = urllib3.Retry(
     raise_on_status=False,
     respect_retry_after_header=False,
 )
-_TIMEOUT_SECONDS = 20  # of silence
+_TIMEOUT_SECONDS = 20  # without a byte from the server
 _BY_HAND = "Run again, or download the file into data/input/."
 
 
@@ -31,14 +31,14 @@ def download(source: str) -> bytes:
     if fragment and not re.fullmatch(r"sha256=[0-9a-fA-F]{64}", fragment):
         raise HeldoutError(f"{url} may only be followed by #sha256= and 64 hexadecimal digits.")
     try:
-        readings = _readings(url, *_get(url))
+        versions = _file_versions(url, *_get(url))
     except HeldoutError:
         raise
     except (OSError, EOFError, zlib.error, urllib3.exceptions.HTTPError, ValueError) as error:
         raise HeldoutError(f"could not download {url}: {_cause(error)}. {_BY_HAND}") from None
     if not fragment:
-        return readings[0]
-    by_checksum = {hashlib.sha256(content).hexdigest(): content for content in readings}
+        return versions[0]
+    by_checksum = {hashlib.sha256(content).hexdigest(): content for content in versions}
     if (wanted := fragment.removeprefix("sha256=").lower()) not in by_checksum:
         raise HeldoutError(
             f"{url} has the checksum {next(iter(by_checksum))}, not the one in `source`. If the file is meant to have "
@@ -47,8 +47,12 @@ def download(source: str) -> bytes:
     return by_checksum[wanted]
 
 
-def _readings(url: str, body: bytes, gzipped: bool) -> list[bytes]:
-    """What the file may be. Servers say gzip both of what they packed for the journey, and of a .gz file as it is."""
+def _file_versions(url: str, body: bytes, gzipped: bool) -> list[bytes]:
+    """The bytes that the user's checksum may be of.
+
+    A server says "Content-Encoding: gzip" both when it compressed a file for the transfer and when it sends a .gz
+    file as it is, so both the unpacked and the packed bytes count.
+    """
     if not gzipped:
         return [body]
     with gzip.open(io.BytesIO(body)) as packed:
@@ -58,12 +62,12 @@ def _readings(url: str, body: bytes, gzipped: bool) -> list[bytes]:
 
 
 def _get(url: str) -> tuple[bytes, bool]:
-    """The answer's body as it was sent, and whether the server calls it gzip."""
+    """The response's body as it was sent, and whether the server calls it gzip."""
     with requests.Session() as session:
         session.headers["Accept-Encoding"] = "gzip"
         for scheme in ("http://", "https://"):
             session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_RETRY))
-        # The adapter tries again only until an answer begins.
+        # The adapter retries only until a response begins. This loop also retries one that is cut short.
         retry = _RETRY
         while True:
             with session.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
@@ -90,6 +94,7 @@ def _body(url: str, response: requests.Response) -> bytes:
 
 
 def _cause(error: Exception) -> str:
+    """A few plain words in place of the libraries' nested errors."""
     if "timed out" in str(error):
         return "the server timed out"
     causes: list[tuple[Any, str]] = [
