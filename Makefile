@@ -24,6 +24,7 @@ lint: .venv/.dev
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 bench: .venv/.dev
 	.venv/bin/python -m benchmarks $(ONLY)

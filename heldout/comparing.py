@@ -1,5 +1,6 @@
 """`heldout.compare`: the pipeline's chain of calls, with nothing written between them."""
 
+import datetime
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -23,6 +24,7 @@ from heldout.data.prepare import prepare
 from heldout.data.sources.fetch import fetch
 from heldout.inference.results import evaluate
 from heldout.project.validation import validate
+from heldout.running.isolation import ONE_AT_A_TIME
 from heldout.running.parallel import run_study
 from heldout.splitting import draw_trials
 from heldout.study import Study
@@ -66,7 +68,8 @@ def compare(
     sections = {"classifiers": classifiers, "regressors": regressors}
     listed = {key: models for key, models in sections.items() if models is not None}
     try:
-        return _compare(data, dataset | {"label": label}, listed, split, score)
+        with ONE_AT_A_TIME:
+            return _compare(data, dataset | {"label": label}, listed, split, score)
     except HeldoutError as error:
         # Here a dataset's keys are arguments, and there is no file of params.
         message = str(error).replace(f"{_WHERE}.", "").replace(" in params.yaml", "")
@@ -150,4 +153,6 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | range):
         return [_plain(item) for item in value]
+    if isinstance(value, datetime.date):
+        return value.isoformat().removesuffix("T00:00:00")
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value

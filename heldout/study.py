@@ -122,8 +122,8 @@ class Study:
         """Write the report: one page that needs no network."""
         from heldout.core.files import write_bytes
         from heldout.data.columns.missing import mark_missing
-        from heldout.project.pins import installed_versions
-        from heldout.project.stamps import NUMERICAL
+        from heldout.project.environment.pins import installed_versions
+        from heldout.project.tracking.stamps import NUMERICAL
         from heldout.report.page import Report
 
         marked = mark_missing(self._table, self._params.data, self._params.data_key)

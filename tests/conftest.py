@@ -55,14 +55,6 @@ def small_study(tmp_path_factory, tmp_path):
 
 
 @pytest.fixture
-def signs(study, tmp_path):
-    """Put the stand-in classifiers into the study, and return the folder where Slow leaves its signs."""
-    shutil.copy(ROOT / "tests/pipeline/stand_ins.py", study)
-    (tmp_path / "signs").mkdir()
-    return tmp_path / "signs"
-
-
-@pytest.fixture
 def start(tmp_path):
     """Start commands in the background, each in a process group of its own that ends with the test."""
     started = []

@@ -1,6 +1,7 @@
 """The feature columns of some rows: all that a model may see when it predicts."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
@@ -19,8 +20,8 @@ class Inputs:
     `values` has the shape (rows, features), with NaN for a missing cell. It holds numbers, level codes, dates as days
     since 1970 and, for free text, a hash that tells only whether two cells are equal.
 
-    `given` holds, by feature name, each column that the user gave in another form than floats: text, categories,
-    dates, whole numbers and booleans. Each Series counts its rows from 0.
+    `given` holds, by feature name, each column that the user gave in another form than numbers: text, categories,
+    dates and booleans. Each Series counts its rows from 0. Numbers are not stored twice, but cast from `values`.
     """
 
     features: tuple[Feature, ...]
@@ -45,10 +46,23 @@ class Inputs:
         """The columns as the user gave them, under their names. It is a copy, so an estimator may change it."""
         import pandas as pd
 
-        columns = {
-            feature.name: self.given.get(feature.name, self.values[:, j]) for j, feature in enumerate(self.features)
-        }
+        columns = {}
+        for feature, numbers in zip(self.features, self.values.T, strict=True):
+            column = self.given[feature.name] if feature.name in self.given else _in_dtype(numbers, feature.dtype)
+            columns[feature.frame_name or feature.name] = column
         return pd.DataFrame(columns, copy=True)
+
+
+def _in_dtype(numbers: np.ndarray, dtype: str) -> "pd.Series":
+    """Numbers in the dtype that the study's DataFrame had. They stay floats where integers could not hold them."""
+    import pandas as pd
+
+    floats = pd.Series(numbers)
+    with suppress(TypeError, ValueError):
+        cast = floats.astype(dtype or float)
+        if cast.dtype.kind == "f" or np.array_equal(cast.astype(float), numbers, equal_nan=True):
+            return cast
+    return floats
 
 
 def take_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -11,9 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from heldout.core.columnar import to_arrow, to_numpy
 from heldout.core.table import Subgroups, Table
-from heldout.project.storage.parquet import read_note, write_columns
+from heldout.project.storage.parquet import read_note, to_arrow, to_numpy, write_columns
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from heldout.core.columnar import to_arrow, to_numpy
 from heldout.core.files import replacing
 
 _NOTE = b"heldout"  # the key, in a file's metadata, of our description of it
+
+
+def to_arrow(values: np.ndarray) -> pa.Array:
+    """Numbers as an Arrow column. `pa.array` would import pandas, which takes longer than a small stage does."""
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def to_numpy(column: pa.ChunkedArray) -> np.ndarray:
+    """A read-only view of a column of numbers without nulls, again without pandas."""
+    return np.from_dlpack(column.combine_chunks())
 
 
 def write_parts(path: Path, parts: Iterable[Mapping[str, np.ndarray]], note: bytes = b"") -> None:

@@ -21,7 +21,6 @@ from heldout.project.storage.parquet import read_note, read_parts, write_parts
 from heldout.project.storage.salt import salt
 from heldout.tasks import TASKS
 
-_GIVEN = paths.TABLE.with_name("given.arrow")
 _ROWS_PER_PART = 2**17
 # The fields of a Table that may be None, with the type that each is stored in.
 _OPTIONAL = {"groups": np.int32, "times": np.float64, "weights": np.float64, "folds": np.int32}
@@ -50,7 +49,7 @@ class _Note:
 def save_prepared(table: Table, card: Card, root: Path = Path()) -> None:
     """Write all that the `prepare` stage makes."""
     save_table(table, root / paths.TABLE)
-    save_given(table, root / _GIVEN)
+    save_given(table, root / paths.GIVEN)
     table_salt = salt(root)
     save_annex(table, root / paths.ANNEX, table_salt)
     write_json(root / paths.CARD, vars(card) | {"salt": table_salt})
@@ -62,7 +61,7 @@ def load_card(root: Path = Path()) -> Card:
 
 def load_for_training(root: Path = Path()) -> Table:
     """The table with its features in both forms: as numbers, and as they were given."""
-    return with_given(load_table(root / paths.TABLE), root / _GIVEN)
+    return with_given(load_table(root / paths.TABLE), root / paths.GIVEN)
 
 
 def load_for_scoring() -> Table:
