@@ -1,5 +1,4 @@
-import dataclasses
-import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,9 +6,11 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import heldout
-from heldout.models.fitting import Fitter
-from heldout.splitting import Partition
-from tests.helpers import job_of, read
+from heldout.core.config import parse_params
+from heldout.core.partition import Partition
+from heldout.running.parallel import run_study
+from heldout.tasks import TASKS
+from tests.helpers import read
 from tests.studies import default_params, make_frame
 
 CLASSIFIERS = default_params()["classifiers"] | {
@@ -26,26 +27,20 @@ CLASSIFIERS = default_params()["classifiers"] | {
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
-def test_changing_the_test_rows_changes_no_fitted_model(name, monkeypatch):
-    frame = make_frame(200, features=3, gaps=0.1).assign(kind=list("bdf") * 66 + ["b", "d"])
+def test_changing_some_test_rows_changes_nothing_that_the_others_are_predicted_with(name):
+    words = ["red green", "green blue", "blue pink", "pink red"]
+    frame = make_frame(200, features=3, gaps=0.1).assign(kind=list("bdf") * 66 + ["b", "d"], note=words * 50)
     changed = frame.copy()
-    changed.loc[:39, ["x1", "x2", "kind", "label"]] = [1e6, np.nan, "f", 1]
-    models, fit = [], Fitter.fit_and_share
-
-    def recording(*arguments):
-        models.append(fit(*arguments))
-        return models[-1]
-
-    monkeypatch.setattr(Fitter, "fit_and_share", recording)
-    first, second = (
-        job_of(CLASSIFIERS[name], dataclasses.replace(read(content)[0], groups=None)).run(
-            0, Partition(200, np.arange(40))
-        )
-        for content in (frame, changed)
-    )
-    assert pickle.dumps(models[0]) == pickle.dumps(models[1])
-    assert (first.learned, first.inner_scores) == (second.learned, second.inner_scores)
-    assert not np.array_equal(first.predictions.scores, second.predictions.scores)
+    changed.loc[:19, ["x1", "x2", "kind", "note", "label"]] = [1e6, np.nan, "f", "red red grey", 1]
+    dataset = {"source": "t.csv", "label": "label"}
+    raw = {"dataset": "t", "datasets": {"t": dataset}, "classifiers": {name: CLASSIFIERS[name]}}
+    params, splits = parse_params(raw, TASKS.values()), [Partition(200, np.arange(40))]
+    tables = (read(content, text=["note"], positive=1, independent=True)[0] for content in (frame, changed))
+    first, second = (run_study(replace(table, groups=None), params, splits)[name] for table in tables)
+    [before], [after] = first.trials, second.trials
+    assert np.array_equal(before.scores[20:], after.scores[20:])
+    assert not np.array_equal(before.scores[:20], after.scores[:20])
+    assert (first.record.learned, first.record.inner_scores) == (second.record.learned, second.record.inner_scores)
 
 
 STUDIED = {name: CLASSIFIERS[name] for name in ("tuned_nb", "scaled_svm")} | {
