@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from heldout import __version__
 from heldout.core.errors import HeldoutError, listing
-from heldout.core.stored import FORMAT, STORED_CLASSES
+from heldout.core.stored import STORED_CLASSES, check_format
 from heldout.project import paths
 from heldout.project.migrations import old_models
 from heldout.project.tracking.own_code import make_importable
@@ -26,7 +25,7 @@ def load_export(path: Path, trusted: Sequence[str]) -> Any:
     content = path.read_bytes()
     try:
         description = exporting.read_description(content)
-        version = _format(description, path)
+        version = check_format(description.get(exporting.FORMAT_KEY, 1), str(path))
         renamed = exporting.rename_classes(description, lambda written: _current_path(written, version))
         content = exporting.with_description(content, renamed)
     except (zipfile.BadZipFile, KeyError, json.JSONDecodeError):
@@ -47,16 +46,6 @@ def load_export(path: Path, trusted: Sequence[str]) -> Any:
         message = f"{listing(changed)} changed since {path} was exported, so its predictions may have too."
         warnings.warn(message, stacklevel=3)
     return predictor
-
-
-def _format(description: dict[str, Any], path: Path) -> int:
-    version = description.get(exporting.FORMAT_KEY, 1)
-    if version not in range(1, FORMAT + 1):
-        raise HeldoutError(
-            f"{path} is in format {version}, and heldout {__version__} reads formats 1 to {FORMAT}. "
-            "Install the heldout that wrote it, or a later one."
-        )
-    return version
 
 
 def _current_path(written: str, version: int) -> str | None:
