@@ -57,8 +57,8 @@ def is_id_name(name: str) -> bool:
 
 
 def is_person_name(name: str) -> bool:
-    """Such as author or home_address, whose words point to a person."""
-    return _PERSON_NAME.fullmatch(_words(name)) is not None
+    """Such as author or home_address, whose words point to a person. A `subject` may be an email's."""
+    return _PERSON_NAME.fullmatch(_words(name)) is not None and _words(name) != "subject"
 
 
 def is_quantity_name(name: str) -> bool:
@@ -130,7 +130,7 @@ def is_serial_number(name: str, numbers: np.ndarray) -> bool:
         return False
     if digits >= 8 or _NUMBERED_NAME.fullmatch(_words(name)):
         return True
-    # Amounts often have six or seven digits too, but they bunch together, where numbers that are handed out spread
-    # evenly. The bound is that of the Kolmogorov-Smirnov test for a uniform distribution, at the level 0.001.
+    # Amounts often have six or seven digits too, but they bunch together, whereas random ids spread evenly over most
+    # numbers of their length. The bound is that of the Kolmogorov-Smirnov test of uniformity, at the level 0.001.
     departure = np.abs((distinct - distinct[0]) / np.ptp(distinct) - np.linspace(0, 1, len(distinct))).max()
-    return bool(digits >= 6 and departure < 1.95 / np.sqrt(len(distinct)))
+    return bool(digits >= 6 and np.ptp(distinct) > 10**digits / 2 and departure < 1.95 / np.sqrt(len(distinct)))

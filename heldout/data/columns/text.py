@@ -12,6 +12,7 @@ from heldout.data.columns.identifiers import is_code_name, is_person_name
 from heldout.data.columns.levels import MANY_LEVELS
 from heldout.data.readers.typed import as_text, matching
 
+_MOST_TIDY_VALUES = 40  # as in skrub's TableVectorizer
 # Chinese, Japanese and Thai are written without spaces, so there a run of characters stands for several words.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _SENTENCE = rf"(\S*\pL\S*\s+(\S+\s+)*){{5}}\S|{_UNSPACED}{{8}}"  # six words or more
@@ -37,10 +38,10 @@ def holds_text(name: str, column: pa.Array) -> bool:
         return False
     if matching(values, _SENTENCE).mean() > 0.5:
         return True
-    # Where most values are common, they are a tidy list of categories. "Sample no 12" and its like are ids.
-    has_many_rare_values = np.median(counts) < FEWEST_ROWS
-    differs_in_words = len(pc.replace_substring_regex(values, r"\S*\d\S*", "").unique()) > MANY_LEVELS
-    return bool(has_many_rare_values and differs_in_words and matching(values, _PHRASE).mean() > 0.25)
+    # A few values, or mostly common ones, are a tidy list of categories. Ids such as "Sample no 12" count as one.
+    without_numbers = pc.replace_substring_regex(values, r"\S*\d\S*", "").unique()
+    is_messy = len(without_numbers) > min(_MOST_TIDY_VALUES, len(column) / 2) and np.median(counts) < FEWEST_ROWS
+    return bool(is_messy and matching(values, _PHRASE).mean() > 0.25)
 
 
 def text_cells(column: pa.Array, missing_markers: Collection[str]) -> pa.Array:
