@@ -104,8 +104,7 @@ def read_times(reader: NumberReader, column: int, key: str, remarks: Remarks) ->
         times = read_dates(cells, column, reader.markers)[0]
         remarks.notes += century_notes(cells, column)
     else:
-        is_declared_category = pa.types.is_dictionary(cells.columns[column].type)
-        times = reader.require(column) if is_declared_category else reader.read(column)
+        times = reader.read_even_if_declared(column)
     if times is None:
         raise HeldoutError(
             f"{key} is {cells.title(column)}, which holds text. Name a column of dates, such as 2024-01-31, "

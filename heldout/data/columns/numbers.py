@@ -1,7 +1,6 @@
 """Read a column as numbers: with either decimal mark, thousands separators, a unit, and gaps."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
@@ -11,19 +10,21 @@ import pyarrow.compute as pc
 from heldout.core.errors import HeldoutError
 from heldout.data.columns.faults import NotNumbers
 from heldout.data.columns.levels import FEW_LEVELS, as_number, level_key
+from heldout.data.columns.units import find_units, without_multiples, without_unit
 from heldout.data.readers.cells import Cells
-from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS, WITH_UNIT
+from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS
 from heldout.data.readers.typed import as_text, matching, to_floats
 
-LARGEST = 1e100  # so that squares and their sums do not overflow
+_LARGEST = 1e100  # so that squares and their sums do not overflow
 _SAMPLE_CELLS = 50_000  # enough to tell a file's decimal mark
-_SAMPLE_WORDS = 200  # enough to tell a column's unit
-_MULTIPLES = {"[kK]": 1e3, "[mM]": 1e6, "(B|bn)": 1e9}
 _INFINITIES = {"inf": np.inf, "-inf": -np.inf}
 
 
 class NumberReader:
-    """Reads the columns of one source, so that a cell like 1,234 can take its meaning from the rest of the file."""
+    """Reads the columns of one source, so that a cell like 1,234 can take its meaning from the rest of the file.
+
+    `markers` are the dataset's `missing_markers`. `mark` is the file's decimal mark, or else `usual_mark`, or None.
+    """
 
     def __init__(self, cells: Cells, missing_markers: Collection[str], usual_mark: str | None = None):
         self.cells, self.markers = cells, tuple(missing_markers)
@@ -57,13 +58,16 @@ class NumberReader:
                 numbers = pc.if_else(pc.is_in(part, self._gaps), "nan", part).cast(pa.float64())
         except pa.ArrowInvalid:
             return None
+        # Where decimals have commas, the dot in 1.200 separates thousands.
         dot_may_group = self.mark == "," or (self.mark is None and self.cells.separator == ";")
         return None if dot_may_group and matching(column, r"\.").any() else numbers.to_numpy()
 
     def read(self, j: int) -> np.ndarray | None:
         """Column `j` with NaN for gaps, or None if it holds categories or text."""
-        if pa.types.is_dictionary(self.cells.columns[j].type):
-            return None
+        return None if pa.types.is_dictionary(self.cells.columns[j].type) else self._read(j, may_be_text=True)
+
+    def read_even_if_declared(self, j: int) -> np.ndarray | None:
+        """As `read`, but categories that the source declares, as a pandas categorical does, may be numbers too."""
         return self._read(j, may_be_text=True)
 
     def require(self, j: int) -> np.ndarray:
@@ -89,19 +93,19 @@ class NumberReader:
             return None
         if self._gap_numbers:
             numbers = np.where(np.isin(numbers, self._gap_numbers), np.nan, numbers)
-        if (too_large := np.abs(numbers) > LARGEST).any():
-            raise self._not_numbers(j, too_large, f"is past the limit of {LARGEST:g} for a number.")
+        if (too_large := np.abs(numbers) > _LARGEST).any():
+            raise self._not_numbers(j, too_large, f"is past the limit of {_LARGEST:g} for a number.")
         return numbers
 
     def _parse(self, j: int, may_be_text: bool) -> np.ndarray | None:
-        """Each different word is read once; `index` leads from rows to words."""
+        """Numbers as people write them. Each different word is read once; `index` leads from rows to words."""
         encoded = as_text(self.cells.columns[j]).dictionary_encode()
         words, index = _normalised(encoded.dictionary), encoded.indices.to_numpy()
         counts = np.bincount(index, minlength=len(words))
         filled = ~pc.is_in(pc.utf8_lower(words), self._gaps).to_numpy(zero_copy_only=False)
         if (filled & ~matching(words, r"^\(")).any():
-            words = pc.replace_substring_regex(words, r"^\((\D?[\d., ]+\D?)\)$", r"-\1")  # as accountants write
-        words, multiples = _without_multiples(words, filled, may_be_text)
+            words = pc.replace_substring_regex(words, r"^\((\D?[\d., ]+\D?)\)$", r"-\1")  # accountants' negatives
+        words, multiples = without_multiples(words, filled, may_be_text)
         words = self._without_unit(j, words, filled, index, may_be_text)
         mark = self.cells.decimal_mark or _evident_mark(words) or self.mark or self._likelier_mark(j, words, index)
 
@@ -119,22 +123,21 @@ class NumberReader:
         digits = pc.replace_substring_regex(words.filter(good), rf"[^0-9eE+\-{mark}]", "")
         numbers = np.full(len(words), np.nan)
         numbers[good] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
-        return np.where(multiples > 1, np.round(numbers.clip(-LARGEST, LARGEST) * multiples), numbers)[index]
+        return np.where(multiples > 1, np.round(numbers.clip(-_LARGEST, _LARGEST) * multiples), numbers)[index]
 
     def _without_unit(
         self, j: int, words: pa.Array, filled: np.ndarray, index: np.ndarray, may_be_text: bool
     ) -> pa.Array:
-        units, many = _units(words, filled), filled.sum() > FEW_LEVELS
-        if len(units) > 1 and many:
-            place = self.cells.point_at(j, matching(words, _with_unit(*units[1]))[index])
+        """The words without the unit that they share, which is noted in `units`."""
+        units, has_many_values = find_units(words, filled), filled.sum() > FEW_LEVELS
+        if len(units) > 1 and has_many_values:
+            place = self.cells.point_at(j, matching(words, units[1].pattern)[index])
             raise HeldoutError(f"{place} has another unit than most of the column. Convert all to one.")
-        are_codes = may_be_text and not many and matching(words, r"\d\pL").any()  # a few values such as 1A and 2A
+        are_codes = may_be_text and not has_many_values and matching(words, r"\d\pL").any()  # such as 1A and 2A
         if len(units) != 1 or are_codes:
             return words
         self.units[j] = "".join(units[0])
-        # The ! stays on a cell without the unit, which is then no number.
-        words = pc.replace_substring_regex(words, r"(?s)^(.*)$", r"!\1")
-        return pc.replace_substring_regex(words, "^!" + _with_unit(*units[0])[1:], r"\1\2")
+        return without_unit(words, units[0])
 
     def _likelier_mark(self, j: int, words: pa.Array, index: np.ndarray) -> str:
         """The decimal mark of a column in which every cell, such as 1,200, can be read in both ways.
@@ -184,48 +187,21 @@ def _evident_mark(words: pa.Array) -> str | None:
     return "," if commas > points else "." if points else None
 
 
-def _without_multiples(words: pa.Array, filled: np.ndarray, may_be_text: bool) -> tuple[pa.Array, np.ndarray]:
-    """Take the K, M or B off amounts such as $4.1M, and give what each word must be multiplied by."""
-    multiples = np.ones(len(words))
-    amount = rf"^(-?{CURRENCY}? ?-?[\d.,]*\d) ?({'|'.join(_MULTIPLES)})$"
-    abbreviated = matching(words, amount)
-    if not abbreviated.any():
-        return words, multiples
-    for suffix, multiple in _MULTIPLES.items():
-        multiples[abbreviated & matching(words, suffix + "$")] = multiple
-    # Without a currency, 5m is more likely metres and 12B a seat, unless thousands stand beside millions.
-    is_money = matching(words, CURRENCY)[abbreviated].all()
-    are_counts = {1e3, 1e6} <= set(multiples) and not (filled & ~abbreviated & matching(words, r"\d\pL")).any()
-    if not (is_money or (are_counts and (filled.sum() > FEW_LEVELS or not may_be_text))):
-        return words, np.ones(len(words))
-    return pc.replace_substring_regex(words, amount, r"\1"), multiples
+def _are_categories(words: pa.Array, counts: np.ndarray, are_numbers: np.ndarray, are_other: np.ndarray) -> bool:
+    """Whether a column that is not all numbers holds categories or text, rather than numbers with a few faulty cells.
 
-
-def _units(words: pa.Array, filled: np.ndarray) -> list[tuple[str, ...]]:
-    """What stands before and after the number in nearly all cells, commonest first; nothing if it varies freely."""
-    in_order = words.filter(filled).sort()
-    sample = in_order[:: 1 + len(in_order) // _SAMPLE_WORDS].to_pylist()
-    found = Counter(match.groups("") for word in sample if (match := WITH_UNIT.fullmatch(word)))
-    units = {unit: count for unit, count in found.most_common() if any(unit) and not re.fullmatch(r"[eE]\d+", unit[1])}
-    spaced = sum(" " in word or not word[-1:].isalpha() or word[-2:].isalpha() for word in sample) > len(sample) / 2
-    return list(units) if sum(units.values()) >= 0.8 * len(sample) and len(units) <= (3 if spaced else 1) else []
-
-
-def _with_unit(before: str, after: str) -> str:
-    return rf"^([+-]?)\Q{before}\E ?([^\pL]*?) ?\Q{after}\E$"
-
-
-def _are_categories(words: pa.Array, counts: np.ndarray, good: np.ndarray, bad: np.ndarray) -> bool:
-    """Whether a column that is not all numbers is text, rather than numbers with a few faulty cells."""
-    bad_share = counts[bad].sum() / counts[good | bad].sum()
-    # Diagnoses are numbered, but for some such as V22 and E880.
-    if bad.sum() > 1 and matching(words, r"^[A-Z]\d{2,4}(\.\d+)?$")[bad].all():
+    `counts` gives the rows of each word, and the flags divide the words that are no gaps.
+    """
+    other_share = counts[are_other].sum() / counts[are_numbers | are_other].sum()
+    # Diagnoses are numbered, except for some such as V22 and E880.
+    if are_other.sum() > 1 and matching(words, r"^[A-Z]\d{2,4}(\.\d+)?$")[are_other].all():
         return True
-    if (good | bad).sum() <= FEW_LEVELS:
-        # A scale such as 1, 2, 3, 4+ uses its words again and again.
-        wordy = matching(words, r"\pL|\+$|^[<>]|^\d+ ?- ?\d+$")[bad].all()
-        return bool((wordy and bad_share >= 0.05 and counts[bad].max() > 2) or bad_share > 0.5)
-    if good.sum() <= FEW_LEVELS:
-        return bool(bad_share > 0.5)
+    # A scale such as 1, 2, 3, 4+ has few values, and uses its words again and again.
+    if (are_numbers | are_other).sum() <= FEW_LEVELS:
+        are_steps = matching(words, r"\pL|\+$|^[<>]|^\d+ ?- ?\d+$")[are_other].all()
+        if are_steps and other_share >= 0.05 and counts[are_other].max() > 2:
+            return True
+    if are_numbers.sum() <= FEW_LEVELS:
+        return bool(other_share > 0.5)
     # Codes such as ticket numbers mix many numbers with many different words.
-    return bool(bad_share > 0.2 and (bad & matching(words, r"\pL")).sum() > FEW_LEVELS)
+    return bool(other_share > 0.2 and (are_other & matching(words, r"\pL")).sum() > FEW_LEVELS)

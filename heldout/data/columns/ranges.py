@@ -7,12 +7,14 @@ import numpy as np
 from heldout.core.privacy import roughly
 from heldout.core.schema import Schema
 
-_FAR = 30  # times too large or too small, for a whole column
-_VERY_FAR = 100  # for single cells
+# A wrong unit is mostly a factor of 100 or more, whereas a real shift between two populations is far smaller.
+_FAR = 30  # times beyond the study's least or greatest size
+_VERY_FAR = 100  # times from its median size
+_FEWEST_FOR_A_MEDIAN = 5  # rows
 
 
 def measure_ranges(values: np.ndarray) -> np.ndarray:
-    """(features, 4): the share of gaps, then the least, typical and greatest size of the values other than 0."""
+    """Shape (features, 4): the share of gaps, then the least, median and greatest absolute value other than 0."""
     ranges = np.full((values.shape[1], 4), np.nan)
     for column, out in zip(values.T, ranges, strict=True):
         out[0] = np.isnan(column).mean()
@@ -38,7 +40,10 @@ def find_doubts(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -
 def find_broken_columns(
     values: np.ndarray, schema: Schema, ranges: np.ndarray | None, count_text: Callable[[int], str] = "{:,}".format
 ) -> list[str]:
-    """A sentence for each. A model from release 0.1.0 has no `ranges`, and can tell only what is empty."""
+    """A sentence for each such column, with numbers of rows written by `count_text`.
+
+    `ranges` come from `measure_ranges`. A model from release 0.1.0 has none, and can tell only what is empty.
+    """
     if ranges is None:
         ranges = np.tile([0, np.nan, np.nan, np.nan], (len(schema.features), 1))
     found = []
@@ -50,16 +55,17 @@ def find_broken_columns(
         if not feature.is_number or not len(sizes := _sizes(column)):
             continue
         median = np.median(sizes)
-        # One row may well be far below the typical size, but hardly below the least, and many rows will not be.
-        too_small = median < least / _FAR or (len(sizes) >= 5 and median < typical / _VERY_FAR)
-        too_large = median > greatest * _FAR or (len(sizes) >= 5 and median > typical * _VERY_FAR)
+        # A few rows may well lie far from the study's median, so they are compared with its extremes only.
+        has_median = len(sizes) >= _FEWEST_FOR_A_MEDIAN
+        too_small = median < least / _FAR or (has_median and median < typical / _VERY_FAR)
+        too_large = median > greatest * _FAR or (has_median and median > typical * _VERY_FAR)
+        # A tiny value is odd only in a column that never comes near 0.
+        outliers = (sizes > greatest * _FAR) | ((sizes < least / _VERY_FAR) & (least > typical / 10))
         if too_small or too_large:
             times = roughly(typical / median if too_small else median / typical, 1)
             size = "smaller" if too_small else "larger"
             found.append(f"{feature.name} is about {times} times {size} than in the study: check its unit.")
-        elif count := np.count_nonzero(
-            (sizes > greatest * _FAR) | (sizes < least / _VERY_FAR) & (least > typical / 10)
-        ):
-            rows = f"{count_text(int(count))} of {count_text(len(column))} rows"
+        elif outliers.any():
+            rows = f"{count_text(int(outliers.sum()))} of {count_text(len(column))} rows"
             found.append(f"{feature.name} is far outside the study's range in {rows}.")
     return found

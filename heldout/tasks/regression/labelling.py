@@ -1,7 +1,6 @@
 """Read a numeric label, in the same way as a numeric feature."""
 
 import numpy as np
-import pyarrow as pa
 
 from heldout.core.config import Dataset
 from heldout.core.errors import HeldoutError
@@ -18,8 +17,7 @@ from heldout.data.readers.names import title
 class RegressionLabelling(Labelling):
     def objection(self, reader: NumberReader, column: int, dataset: Dataset) -> str | None:
         with Faults(reader.markers, can_drop=False) as faults, faults.noting():
-            is_declared_category = pa.types.is_dictionary(reader.cells.columns[column].type)
-            numbers = reader.require(column) if is_declared_category else reader.read(column)
+            numbers = reader.read_even_if_declared(column)
         if numbers is None:
             return "holds text, but regressors predict a number. List `classifiers`, and remove `task` if it is set."
         return None
