@@ -1,5 +1,6 @@
 """Scratch studies, and real commands run in them. The benchmarks use these too."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -59,6 +60,18 @@ def make_frame(rows, **options):
     if options.get("levels"):
         frame = "level " + frame.astype(int).astype(str)
     return frame.assign(label=labels)
+
+
+def changes(study, *revisions):
+    """What `heldout diff --json` prints, without the start of a process."""
+    from heldout.commands.diff import compare_revisions
+
+    with contextlib.chdir(study):
+        return compare_revisions(*revisions)
+
+
+def verdicts(changes, models="classifiers"):
+    return {name: entry["verdict"] for name, entry in changes[models].items()}
 
 
 def default_params():

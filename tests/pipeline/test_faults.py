@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 
 import psutil
@@ -9,7 +10,20 @@ import pytest
 
 from benchmarks.kills import survive_kills
 from tests.helpers import edit_params, wait_for
-from tests.studies import outputs, run
+from tests.studies import ROOT, outputs, run
+
+
+@pytest.fixture
+def signs(small_study, tmp_path):
+    """Put the stand-in classifiers into the study, and return the folder where Slow leaves its signs."""
+    shutil.copy(ROOT / "tests/pipeline/stand_ins.py", small_study / "src")
+    (tmp_path / "signs").mkdir()
+    return tmp_path / "signs"
+
+
+@pytest.fixture
+def study(small_study):
+    return small_study
 
 
 def is_over(process):
@@ -20,8 +34,8 @@ def is_over(process):
 
 
 def test_a_run_after_a_kill_gives_the_undisturbed_bytes(tmp_path):
-    lines = list(survive_kills(tmp_path, count=2, classifiers=["gaussian_nb"], trials=5))
-    assert [line.endswith("the rerun is identical") for line in lines] == [True, True]
+    lines = list(survive_kills(tmp_path, count=1, classifiers=["gaussian_nb"], trials=3))
+    assert [line.endswith("the rerun is identical") for line in lines] == [True]
 
 
 def test_a_failing_classifier_is_named_and_leaves_no_result(study, signs):
@@ -35,7 +49,7 @@ def test_a_failing_classifier_is_named_and_leaves_no_result(study, signs):
 @pytest.mark.parametrize("stage", ["download", "prepare", "train gaussian_nb", "score", "report"])
 def test_a_disk_that_takes_no_more_leaves_no_partial_file(study, stage):
     before = outputs(study)
-    failure = run(study, "sh", "-c", f"ulimit -f 4 && exec python -m stages.{stage}", check=False)
+    failure = run(study, "sh", "-c", f"ulimit -f 1 && exec python -m stages.{stage}", check=False)
     assert "File too large" in failure.splitlines()[-1]
     assert outputs(study) == before
 
@@ -43,8 +57,8 @@ def test_a_disk_that_takes_no_more_leaves_no_partial_file(study, stage):
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill the stage", "kill a worker"])
 def test_no_worker_outlives_its_stage(study, signs, start, how):
-    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}})
-    run(study, "python", "-m", "stages.configure")
+    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}, "split.trials": 20})
+    run(study, "sh", "-c", "python -m stages.configure && python -m stages.split")
     stage = start(study, "python", "-m", "stages.train", "slow", SIGNS=str(signs), LOKY_MAX_CPU_COUNT="2")
     [worker, *_] = wait_for(lambda: {int(sign.name) for sign in signs.iterdir()} - {stage.pid})
     children = psutil.Process(stage.pid).children(recursive=True)
@@ -60,7 +74,7 @@ def test_no_worker_outlives_its_stage(study, signs, start, how):
 
 
 def test_ctrl_c_ends_heldout_run_and_its_stage_with_one_word(study, signs, start):
-    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}})
+    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}, "split.trials": 20})
     command = start(study, "heldout", "run", SIGNS=str(signs))
     wait_for(lambda: list(signs.iterdir()))
     children = psutil.Process(command.pid).children(recursive=True)

@@ -1,50 +1,43 @@
 """No result outlives what it was made from, under real `dvc` commands."""
 
-import json
+import functools
+import http.server
 import shutil
+import threading
 
 import pandas as pd
 import pytest
 
 from tests.helpers import assert_up_to_date, commit, edit_params, heldout, metrics_of, stages_run
-from tests.studies import run
+from tests.pipeline.packages import install
+from tests.studies import changes, run, verdicts
 
-OWN = """
+CUT = """
+from pathlib import Path
 from sklearn.base import BaseEstimator, ClassifierMixin
 import numpy as np
 
 class Cut(ClassifierMixin, BaseEstimator):
     def fit(self, X, y):
-        from {module} import COLUMN
-        {meanwhile}
-        self.classes_, self.column_ = np.unique(y), COLUMN
+        {choose_column}
+        self.classes_, self.column_ = np.unique(y), column
         return self
 
     def decision_function(self, X):
         return X[:, self.column_]
 
     def predict(self, X):
-        return (self.decision_function(X) > 0).astype(int)
+        return self.classes_[(self.decision_function(X) > 0).astype(int)]
 """
 
 
-def score(study, **options):
-    return run(study, "dvc", "repro", "score", **options)
+def repro(study, stage="score", **options):
+    return run(study, "dvc", "repro", stage, **options)
 
 
-def diff(study, *revisions):
-    return json.loads(heldout(study, "diff", *revisions, "--json"))
-
-
-def assert_out_of_date(changes, cause):
-    assert any("out of date" in warning and cause in warning for warning in changes["warnings"]), changes["warnings"]
-    assert "unchanged" not in {entry["verdict"] for entry in changes["classifiers"].values()}
-
-
-def add_own_classifier(study, module="settings", meanwhile=""):
-    (study / "mine.py").write_text(OWN.format(module=module, meanwhile=meanwhile))
-    (study / "settings.py").write_text("COLUMN = 0\n")
-    edit_params(study, {"classifiers.own": {"model": "mine.Cut"}})
+def assert_out_of_date(found, cause):
+    assert any("out of date" in warning and cause in warning for warning in found["warnings"]), found["warnings"]
+    assert "unchanged" not in verdicts(found).values()
 
 
 def shorten_table(study):
@@ -52,35 +45,36 @@ def shorten_table(study):
     pd.read_csv(table)[:500].to_csv(table, index=False)
 
 
-def install(folder, package, version, source=""):
-    """A stand-in for an installed package, in a folder that goes on PYTHONPATH."""
-    shutil.rmtree(folder, ignore_errors=True)
-    info = folder / f"{package.replace('-', '_')}-{version}.dist-info"
-    info.mkdir(parents=True)
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: {version}\n")
-    if source:
-        (folder / f"{package}.py").write_text(source)
-        (info / "top_level.txt").write_text(package)
-    return {"PYTHONPATH": str(folder)}
-
-
-def test_1_edited_to_1_point_0_is_a_change(small_study):
+def test_a_data_file_of_the_users_code_and_a_float_in_place_of_an_int_are_changes(small_study):
+    """The module has the name of one in the standard library."""
+    study, module, data = small_study, small_study / "src/profile.py", small_study / "src/column.cfg"
+    module.write_text(CUT.format(choose_column="column = int(Path(__file__).with_name('column.cfg').read_text())"))
+    data.write_text("0")
     tree = {"model": "sklearn.tree.DecisionTreeClassifier", "max_depth": 2, "max_features": 1}
-    edit_params(small_study, {"classifiers.tree": tree})
-    score(small_study)
-    commit(small_study)
-    one_feature = metrics_of(small_study, "tree")
+    edit_params(study, {"classifiers.tree": tree, "classifiers.own": {"model": "profile.Cut"}})
+    pipeline = (study / "dvc.yaml").read_bytes()
+    repro(study)
+    commit(study)
+    before = {name: metrics_of(study, name)["roc_auc"] for name in ("tree", "own")}
 
-    edit_params(small_study, {"classifiers.tree.max_features": 1.0})
-    changes = diff(small_study)
-    assert list(changes["params"]) == ["classifiers.tree.max_features"]
-    assert_out_of_date(changes, "params.yaml")
-    assert stages_run(score(small_study)) == ["configure", "train@tree", "score"]
-    assert metrics_of(small_study, "tree")["roc_auc"] > one_feature["roc_auc"]
+    data.write_text("1")
+    assert_out_of_date(changes(study), "src/column.cfg")
+    edit_params(study, {"classifiers.tree.max_features": 1.0})
+    assert list(changes(study)["params"]) == ["classifiers.tree.max_features"]
+    assert_out_of_date(changes(study), "params.yaml")
+    assert sorted(stages_run(repro(study))) == ["configure", "score", "train@own", "train@tree"]
+    assert all(metrics_of(study, name)["roc_auc"] > score for name, score in before.items())
+    assert (study / "dvc.yaml").read_bytes() == pipeline
+
+    module.unlink()
+    assert_out_of_date(changes(study), "src/profile.py")
+    edit_params(study, {"classifiers.own": None})
+    assert stages_run(repro(study, "configure")) == ["configure"]
 
 
 def test_another_scikit_learn_is_refused_with_both_ways_out(small_study, tmp_path):
-    other = install(tmp_path / "site", "scikit-learn", "0.1")
+    install(tmp_path / "site", "scikit-learn", "0.1")
+    other = {"PYTHONPATH": str(tmp_path / "site")}
     for refusal in (
         run(small_study, "dvc", "repro", check=False, **other),
         heldout(small_study, "run", "score", check=False, **other),
@@ -91,73 +85,51 @@ def test_another_scikit_learn_is_refused_with_both_ways_out(small_study, tmp_pat
     assert not (small_study / "plots/report.html").exists()
 
 
-def test_a_classifiers_own_package_is_pinned_and_its_upgrade_retrains(small_study, tmp_path):
-    def version(number, column):
-        return install(
-            tmp_path / "site", "cutter", number, f"COLUMN = {column}" + OWN.format(module="cutter", meanwhile="")
-        )
-
+def test_a_models_package_is_pinned_and_an_upgrade_of_its_dependency_retrains(small_study, tmp_path):
+    site = tmp_path / "site"
+    path = {"PYTHONPATH": str(site)}
+    install(site, "cutter", "1.0", CUT.format(choose_column="from chooser import column"), requires=["chooser"])
+    install(site, "chooser", "1.0", "column = 0")
     edit_params(small_study, {"classifiers.cut": {"model": "cutter.Cut"}})
-    first = version("1.0", 0)
-    run(small_study, "dvc", "repro", **first)
-    assert "cutter==1.0" in (small_study / "requirements.txt").read_text().split()
+    run(small_study, "dvc", "repro", **path)
+    assert {"cutter==1.0", "chooser==1.0"} <= set((small_study / "requirements.txt").read_text().split())
     assert_up_to_date(small_study)
     before = metrics_of(small_study, "cut")
 
-    second = version("2.0", 1)
-    assert "pinned to cutter 1.0" in heldout(small_study, "run", check=False, **second)
-    heldout(small_study, "upgrade", **second)
-    assert_out_of_date(diff(small_study), "cutter")
-    assert stages_run(score(small_study, **second)) == ["configure", "train@cut", "score"]
+    install(site, "chooser", "2.0", "column = 1  # better")
+    assert "pinned to chooser 1.0" in heldout(small_study, "run", check=False, **path)
+    heldout(small_study, "upgrade", **path)
+    assert_out_of_date(changes(small_study), "chooser")
+    assert stages_run(repro(small_study, **path)) == ["configure", "train@cut", "score"]
     assert metrics_of(small_study, "cut")["roc_auc"] > before["roc_auc"]
-
-
-def test_a_module_that_a_users_classifier_imports_is_watched_until_it_is_gone(small_study):
-    add_own_classifier(small_study)
-    run(small_study, "dvc", "repro")
-    assert_up_to_date(small_study)
-    commit(small_study)
-    before = metrics_of(small_study, "own")
-
-    (small_study / "settings.py").write_text("COLUMN = 1  # edited\n")
-    assert_out_of_date(diff(small_study), "settings.py")
-    assert [name for name in stages_run(score(small_study)) if "@" in name] == ["train@own"]
-    assert metrics_of(small_study, "own")["roc_auc"] > before["roc_auc"]
-
-    edit_params(small_study, {"classifiers.own": None})
-    for name in ("mine.py", "settings.py"):
-        (small_study / name).unlink()
-    assert "use heldout run" in run(small_study, "dvc", "repro", check=False)
-    heldout(small_study, "run")
-    assert_up_to_date(small_study)
-    assert "modules" not in (small_study / "dvc.yaml").read_text() + (small_study / "dvc.lock").read_text()
 
 
 @pytest.mark.parametrize(
     "edit",
     [
-        "open('settings.py', 'a').write('# edited')",
-        "import pathlib; p = pathlib.Path('params.yaml'); p.write_text(p.read_text().replace('seed: 0', 'seed: 1'))",
+        "Path('src/notes.md').write_text('edited')",
+        "p = Path('params.yaml'); p.write_text(p.read_text().replace('seed: 0', 'seed: 1'))",
     ],
-    ids=["module", "params"],
+    ids=["code", "params"],
 )
 def test_an_edit_during_a_stage_fails_it(small_study, edit):
-    add_own_classifier(small_study, meanwhile=edit)
-    assert "train@own changed after this run began" in score(small_study, check=False, LOKY_MAX_CPU_COUNT="1")
+    (small_study / "src/mine.py").write_text(CUT.format(choose_column=f"column = 0; {edit}"))
+    edit_params(small_study, {"classifiers.own": {"model": "mine.Cut"}})
+    assert "train@own changed after this run began" in repro(small_study, check=False)
     assert "train@own" not in (small_study / "dvc.lock").read_text()
 
 
 def test_a_table_committed_without_a_run_or_replaced_in_a_clone_is_not_unchanged(small_study, tmp_path):
     clone = tmp_path / "clone"
     run(tmp_path, "git", "clone", small_study, clone)
-    assert diff(clone)["warnings"] == []
+    assert (changes(clone)["warnings"], verdicts(changes(clone))) == ([], {"gaussian_nb": "unchanged"})
     shorten_table(small_study)
     shutil.copy(small_study / "data/input/table.csv", clone / "data/input")
-    assert_out_of_date(diff(clone), "table.csv")
+    assert_out_of_date(changes(clone), "table.csv")
 
     run(small_study, "dvc", "add", "data/input/table.csv")
     commit(small_study, "Forget to run")
-    assert_out_of_date(diff(small_study, "HEAD~1", "HEAD"), "table.csv")
+    assert_out_of_date(changes(small_study, "HEAD~1", "HEAD"), "table.csv")
 
 
 def test_a_checkout_never_leaves_another_commits_table_in_use(small_study):
@@ -166,8 +138,9 @@ def test_a_checkout_never_leaves_another_commits_table_in_use(small_study):
     run(small_study, "git", "branch", "whole")
     run(small_study, "git", "checkout", "-b", "short")
     shorten_table(small_study)
-    score(small_study)
-    commit(small_study)
+    repro(small_study, "download")
+    assert (small_study / "data/raw/source").read_bytes() == table.read_bytes() != whole
+    commit(small_study, "dvc: shorten the table")
     run(small_study, "git", "checkout", "whole")
     assert table.read_bytes() == whole
 
@@ -175,29 +148,11 @@ def test_a_checkout_never_leaves_another_commits_table_in_use(small_study):
     hook.unlink()  # as in a clone
     run(small_study, "git", "checkout", "whole")
     assert "another commit's version" in heldout(small_study, "predict", "gaussian_nb", table, check=False)
-    assert "another commit's version" in score(small_study, check=False)
+    assert "another commit's version" in repro(small_study, check=False)
     assert run(small_study, "git", "status", "--porcelain") == ""
     run(small_study, "dvc", "checkout", "data/input/table.csv.dvc")
-    score(small_study)
+    repro(small_study)
     assert run(small_study, "git", "status", "--porcelain") == ""
-
-
-def test_a_comment_or_a_merge_key_changes_nothing(small_study):
-    params = small_study / "params.yaml"
-    params.write_text(params.read_text().replace("    density: normal\n", "    <<: {density: normal}  # merged\n"))
-    changes = diff(small_study)
-    assert (changes["params"], changes["warnings"]) == ({}, [])
-    assert stages_run(score(small_study)) == ["configure"]
-
-
-def test_a_file_that_the_user_added_to_the_deps_counts_too(small_study):
-    pipeline, weights = small_study / "dvc.yaml", small_study / "weights.cfg"
-    weights.write_text("1")
-    pipeline.write_text(pipeline.read_text().replace("      deps:\n", "      deps:\n        - weights.cfg\n"))
-    score(small_study)
-    commit(small_study)
-    weights.write_text("2")
-    assert_out_of_date(diff(small_study), "weights.cfg")
 
 
 def test_an_edit_that_was_never_added_does_not_cross_branches(small_study):
@@ -210,7 +165,51 @@ def test_an_edit_that_was_never_added_does_not_cross_branches(small_study):
     table.write_text(edited)
 
     run(small_study, "git", "checkout", "whole")
-    assert "was edited on another commit" in score(small_study, check=False)
+    assert "was edited on another commit" in repro(small_study, check=False)
     assert (table.read_text(), run(small_study, "git", "status", "--porcelain")) == (edited, "")
     run(small_study, "git", "checkout", "-")
-    assert "501 rows" in score(small_study)
+    assert "501 rows" in repro(small_study, "prepare")
+
+
+def test_a_comment_or_a_merge_key_changes_nothing(small_study):
+    params = small_study / "params.yaml"
+    params.write_text(params.read_text().replace("    density: normal\n", "    <<: {density: normal}  # merged\n"))
+    found = changes(small_study)
+    assert (found["params"], found["warnings"]) == ({}, [])
+    assert stages_run(repro(small_study)) == ["configure"]
+
+
+def test_a_file_or_folder_that_the_user_added_to_the_deps_counts_too(small_study):
+    pipeline, files = small_study / "dvc.yaml", [small_study / "weights.cfg", small_study / "settings/a/b.cfg"]
+    files[1].parent.mkdir(parents=True)
+    for file in [*files, small_study / "settings/a.cfg"]:
+        file.write_text("1")
+    added = "      deps:\n        - weights.cfg\n        - settings\n"
+    pipeline.write_text(pipeline.read_text().replace("      deps:\n", added))
+    repro(small_study)
+    commit(small_study)
+    assert changes(small_study)["warnings"] == []
+    for file, name in zip(files, ["weights.cfg", "settings"], strict=True):
+        file.write_text("2")
+        assert_out_of_date(changes(small_study), name)
+        commit(small_study, "Forget to run")
+        assert_out_of_date(changes(small_study, "HEAD", "HEAD"), name)
+        file.write_text("1")
+
+
+def test_a_clone_does_not_predict_from_a_url_whose_table_has_changed(small_study, tmp_path):
+    table = shutil.copy(small_study / "data/input/table.csv", tmp_path / "table.csv")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            edit_params(small_study, {"datasets.table.source": f"http://127.0.0.1:{server.server_port}/table.csv"})
+            repro(small_study)
+            commit(small_study)
+            run(tmp_path, "git", "clone", small_study, "clone")
+            studied = heldout(tmp_path / "clone", "predict", small_study / "data/input/table.csv")
+            pd.read_csv(table)[:500].to_csv(table, index=False)
+            assert "has changed since the study was run" in heldout(tmp_path / "clone", "predict", table, check=False)
+            assert heldout(small_study, "predict", small_study / "data/input/table.csv") == studied
+        finally:
+            server.shutdown()
