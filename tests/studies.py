@@ -13,7 +13,8 @@ import yaml
 ROOT = Path(__file__).parents[1]
 R_STUDY = ("gaussian_nb", "gaussian_nb_na", "tuned_nb", "linear_svm")
 _UNSET = ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH", "DASK_SCHEDULER_ADDRESS")
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in _UNSET} | {
+ENVIRONMENT = {"LOKY_MAX_CPU_COUNT": "1"}  # starting workers takes longer than most tests' trials
+ENVIRONMENT |= {key: value for key, value in os.environ.items() if key not in _UNSET} | {
     "DVC_NO_ANALYTICS": "1",
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
 }
@@ -60,6 +61,13 @@ def make_frame(rows, **options):
     if options.get("levels"):
         frame = "level " + frame.astype(int).astype(str)
     return frame.assign(label=labels)
+
+
+def drifting_frame():
+    """Features that drift slowly, and a label that comes in runs: heldout asks whether such rows are independent."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1200, 4)).cumsum(axis=0).round(2)).add_prefix("x")
+    return frame.assign(label=rng.integers(0, 2, 40).repeat(30))
 
 
 def changes(study, *revisions):

@@ -12,48 +12,49 @@ from heldout.project.tracking.own_code import make_importable
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="heldout",
-        description="Tell which classifier is really better on a table.",
-    )
+    parser = argparse.ArgumentParser(prog="heldout", description="Tell which model is really better on a table.")
     parser.add_argument("--version", action="version", version=f"heldout {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, details: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary.capitalize()}. {details}")
 
-    init = command("init", "make a new study", "It is a git and DVC repository that is pinned to this environment.")
+    init = command("init", "make a new study", "A study is a git and DVC repository that compares models on one table.")
     init.add_argument("directory", metavar="DIR", type=Path, help="a folder that is new or empty")
     init.add_argument("--data", metavar="FILE", type=Path, help="your table, which is copied in (default: NHANES)")
-    init.add_argument("--label", metavar="COLUMN", help="the column to predict: a name, or a position from 1")
-    init.add_argument("--positive", metavar="VALUE", action="append", help="a label that is the event; may repeat")
-    init.add_argument("--drop", metavar="COLUMN", action="append", help="a column not to learn from; may repeat")
-    init.add_argument("--group", metavar="COLUMN", help="the subject column: its rows stay on one side of a split")
+    init.add_argument("--label", metavar="COLUMN", help="the column to predict: its name, or its position from 1")
+    init.add_argument("--positive", metavar="VALUE", action="append", help="the class to detect; may be repeated")
+    init.add_argument("--drop", metavar="COLUMN", action="append", help="a column not to learn from; may be repeated")
+    init.add_argument("--group", metavar="COLUMN", help="a column such as a patient's id, whose rows stay together")
     init.add_argument(
         "--set",
         metavar="KEY=VALUE",
         action="append",
         default=[],
-        help="another dataset key of params.yaml, such as header=true, sheet=2 or 'missing_markers=[-99]'; may repeat",
+        help="another dataset key of params.yaml, such as task=regression, sheet=2 or 'missing_markers=[-99]'; "
+        "may be repeated",
     )
 
-    run = command("run", "run the study", "It is `dvc repro` in this environment, after mending what a kill tore.")
+    run = command("run", "run the study", "This is `dvc repro`, after repairing any file that a killed run damaged.")
     run.add_argument("targets", metavar="TARGET", nargs="*", help="a stage, or an option of `dvc repro` such as -f")
-    command("upgrade", "move a study to the installed versions", "Keeps your edits, and commits nothing.")
+    command("upgrade", "move a study to the installed versions", "It keeps your edits, and commits nothing.")
 
-    diff = command("diff", "compare two versions of a study", "Shows changed params, and a verdict per classifier.")
-    diff.add_argument("old", metavar="REV_A", nargs="?", default="HEAD", help="a commit or experiment (default: HEAD)")
-    diff.add_argument("new", metavar="REV_B", nargs="?", default="workspace", help="the same (default: workspace)")
+    diff = command(
+        "diff",
+        "compare versions of a study",
+        "For two, it says whether each model got better or worse. For more, it says which model could be the best.",
+    )
+    diff.add_argument("revisions", metavar="REV", nargs="*", help="a commit or an experiment (default: HEAD workspace)")
     form = diff.add_mutually_exclusive_group()
     form.add_argument("--md", dest="form", action="store_const", const="md", help="print Markdown")
     form.add_argument("--json", dest="form", action="store_const", const="json", help="print JSON")
 
-    command("predictions", "print the held-out predictions", "As CSV, with each row's position and id columns.")
-    fit = "Fits the classifier on all of the study's rows"
+    command("predictions", "print the predictions for the test rows", "They are CSV, with each row's position and ids.")
+    fit = "It fits the model on all of the study's rows"
     predict = command("predict", "predict for new rows", f"{fit}, and prints CSV with a row for each row of FILE.")
-    export = command("export", "save a model for use from Python", f"{fit}. Open it with heldout.predictor.load.")
+    export = command("export", "save a fitted model", f"{fit}. Open the file with heldout.predictor.load.")
     for user, file_help in [(predict, "a table with the study's feature columns"), (export, "a name ending in .skops")]:
-        user.add_argument("classifier", metavar="CLASSIFIER", nargs="?", help="its name (default: the leader)")
+        user.add_argument("model", metavar="MODEL", nargs="?", help="its name (default: the one that scored best)")
         user.add_argument("file", metavar="FILE", type=Path, help=file_help)
     return parser
 
@@ -73,8 +74,10 @@ def main() -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    """Each command imports its own code, so that none waits for the libraries of another."""
     if arguments.command == "init":
-        from heldout.commands.init import OPTIONS, dataset_keys, init
+        from heldout.commands.init import init
+        from heldout.commands.init.options import OPTIONS, dataset_keys
 
         keys = {key: getattr(arguments, key) for key in OPTIONS}
         init(arguments.directory, arguments.data, dataset_keys(keys, arguments.set))
@@ -99,12 +102,12 @@ def _run(arguments: argparse.Namespace) -> None:
     elif arguments.command == "diff":
         from heldout.commands.diff import diff
 
-        diff(arguments.old, arguments.new, arguments.form)
+        diff(*[*arguments.revisions, *["HEAD", "workspace"][len(arguments.revisions) :]], arguments.form)
     else:
         from heldout.commands import predict
 
         file = arguments.file if here == root else here / arguments.file
-        (predict.predict if arguments.command == "predict" else predict.export)(arguments.classifier, file)
+        (predict.predict if arguments.command == "predict" else predict.export)(arguments.model, file)
 
 
 def _study_root() -> Path:

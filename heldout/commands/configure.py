@@ -7,7 +7,7 @@ from heldout.project.environment.pins import add_pins, check_pins
 from heldout.project.params import load_params
 from heldout.project.snapshot import WORKSPACE
 from heldout.project.tracking.own_code import packages_in_src
-from heldout.project.tracking.stamps import code_of, stage_names, stamp_of, write_stamps
+from heldout.project.tracking.stamps import code_of_study, stage_names, stamp_of, write_stamps
 from heldout.tasks import TASKS
 
 
@@ -24,7 +24,7 @@ def check_pipeline(params: Params) -> None:
 
 def pin_packages(params: Params) -> None:
     """Add to requirements.txt the packages that the models, the metric and the code in src/ import."""
-    add_pins(code_of(list(params.models), params).packages | packages_in_src())
+    add_pins(code_of_study(params).packages | packages_in_src())
 
 
 def stamp_stages(params: Params) -> None:

@@ -1,4 +1,4 @@
-"""`heldout predict` and `heldout export`: fit one classifier on all of the study's rows, and use it."""
+"""`heldout predict` and `heldout export`: fit one model on all of the study's rows, and use it."""
 
 import os
 import sys
@@ -11,11 +11,13 @@ from heldout.core.errors import HeldoutError, listing
 from heldout.core.files import csv_text
 from heldout.core.table import Table
 from heldout.data.columns.ranges import find_doubts
-from heldout.data.new_rows import id_columns, read_new_file, read_new_rows, unseen_levels
+from heldout.data.new_rows import MissingColumns, id_columns, read_new_file, read_new_rows, unseen_levels
 from heldout.data.readers.typed import as_text
 from heldout.data.sources.fetch import read_file
-from heldout.predictor import Predictor, fit_predictor
+from heldout.project.tracking.own_stages import stage_that_writes
+from heldout.project.tracking.sources import as_path
 from heldout.running.inputs import table_for
+from heldout.running.predictor import Predictor, fit_predictor
 
 
 def predict(name: str | None, file: Path) -> None:
@@ -28,22 +30,26 @@ def predict(name: str | None, file: Path) -> None:
 
 
 def predictions_csv(name: str | None, file: Path) -> str:
-    """The rows' ids and predictions. What there is to say of them goes to standard error."""
+    """The rows' ids and predictions. Notes and warnings go to standard error."""
     params, name, table = open_study(name)
-    schema = table_for(name, table, params).schema
+    schema, stage_note = table_for(name, table, params).schema, _feature_stage_note(params)
     # Read the new rows first, so that a fault in them does not wait for the fit.
     cells = read_new_file(read_file(file), str(file), schema, params.data)
-    inputs = read_new_rows(cells, schema)
+    try:
+        inputs = read_new_rows(cells, schema)
+    except MissingColumns as error:
+        if not stage_note:
+            raise
+        raise HeldoutError(f"{file} has no column {listing(map(repr, error.names))}. {stage_note}") from None
     predictor = _fit(params, name, table)
-    columns, explanations = predictor.output_columns(inputs)
-    notes = cells.notes + [
+    columns, column_notes = predictor.output_columns(inputs)
+
+    unseen = [
         f"The study never saw {listing(map(repr, levels), 5)} in {feature}: treated as missing."
         for feature, levels in unseen_levels(cells, schema).items()
     ]
-
-    notes += explanations
-    notes += [f"warning: {broken}" for broken in find_doubts(inputs.values, schema, predictor.ranges)]
-    for note in notes:
+    doubts = [f"warning: {doubt}" for doubt in find_doubts(inputs.values, schema, predictor.ranges)]
+    for note in filter(None, [*cells.notes, stage_note, *unseen, *column_notes, *doubts]):
         print(note, file=sys.stderr)
     ids = id_columns(cells, schema)
     header = [f"input {title}" if (title := cells.title(j)) in columns else title for j in ids]
@@ -52,20 +58,31 @@ def predictions_csv(name: str | None, file: Path) -> str:
 
 
 def export(name: str | None, file: Path) -> None:
-    """Save a classifier, fitted on all rows, for `heldout.predictor.load`."""
+    """Save a model, fitted on all rows, for `heldout.predictor.load`."""
     if file.suffix != ".skops" or (file.exists() and not zipfile.is_zipfile(file)):
         raise HeldoutError(
             f"{file} must be a new file or an earlier export, with a name that ends in .skops. "
             "Git ignores those, since a model can hold rows of your table."
         )
     params, name, table = open_study(name)
-    trusted = _fit(params, name, table).save(file)
-    print(f"Saved {name}. In Python:\n\n  from heldout.predictor import load")
+    predictor = _fit(params, name, table)
+    trusted = predictor.save(file)
+    print(*filter(None, [f"Saved {name}.", *predictor.export_notes, _feature_stage_note(params)]), "In Python:\n")
+    print("  from heldout.predictor import load")
     print(f"  load({str(file)!r}{f', trusted={trusted!r}' if trusted else ''}).predict(frame)")
 
 
 def _fit(params: Params, name: str, table: Table) -> Predictor:
-    predictor, warnings = fit_predictor(name, table, params)
-    for warning in warnings:
-        print(f"{name} warned: {warning}", file=sys.stderr)
+    predictor, notes = fit_predictor(name, table, params)
+    for note in notes:
+        print(f"{name}: {note}", file=sys.stderr)
     return predictor
+
+
+def _feature_stage_note(params: Params) -> str | None:
+    """A model knows nothing of a stage of the user's that made its table."""
+    stage = stage_that_writes(as_path(params.data.source))
+    return stage and (
+        f"The study's table is made by the stage `{stage}` in dvc.yaml, so put new rows through that stage's script "
+        "before you predict."
+    )

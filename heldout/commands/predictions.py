@@ -16,6 +16,7 @@ from heldout.running.held_out import held_out_frame
 
 
 def predictions() -> None:
+    """Print a row for each model, trial and test row."""
     current_results()
     params = load_params()
     needed = [paths.TABLE, paths.ANNEX, paths.SPLITS, *map(paths.scores, params.models)]

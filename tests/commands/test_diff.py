@@ -1,100 +1,134 @@
+import contextlib
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
 
-from heldout import compare
-from heldout.commands.diff import compare as changes_between
-from heldout.commands.revisions import Revision
-from heldout.inference.pairing import pairing_of
-from tests.helpers import edit_params, heldout
-from tests.studies import make_frame, make_study, run
+from heldout import HeldoutError
+from heldout.commands.diff import diff
+from heldout.project.params import load_params
+from stages import download, prepare, score, split, train
+from tests.helpers import commit, edit_params, heldout, metrics_of
+from tests.studies import changes, make_study, run, verdicts
 
 
-def diff(study, *revisions):
-    return json.loads(heldout(study, "diff", *revisions, "--json"))
-
-
-def verdicts(changes):
-    return {name: entry["verdict"] for name, entry in changes["classifiers"].items()}
-
-
-def test_the_empirical_prior_is_better_on_nhanes_at_a_cost(tmp_path):
-    study = tmp_path / "study"
-    make_study(study, classifiers=["gaussian_nb", "linear_svm"])
+@pytest.fixture(scope="module")
+def experiments(tmp_path_factory):
+    """A committed study of NHANES, with the experiments `prior` and `no-glucose`."""
+    study = tmp_path_factory.mktemp("nhanes") / "study"
+    make_study(study, classifiers=["gaussian_nb", "gaussian_nb_na"], trials=10)
+    edit_params(study, {"score.importance": False})
+    commit(study)
     run(study, "dvc", "repro", "score")
-    assert "HEAD has no results" in heldout(study, "diff")
-    run(study, "git", "add", "--all")
-    run(study, "git", "commit", "--message", "Run the study")
-    run(study, "dvc", "exp", "run", "-S", "classifiers.gaussian_nb.prior=empirical", "score")
+    commit(study)
+    for name, change in [
+        ("prior", "classifiers.gaussian_nb.prior=empirical"),
+        ("no-glucose", "+classifiers.gaussian_nb.without=[glucose]"),
+    ]:
+        run(study, "dvc", "exp", "run", "--temp", "--name", name, "-S", change, "score")
+    assert run(study, "git", "status", "--porcelain") == ""
+    return study
 
-    changes = diff(study)
-    assert verdicts(changes) == {"gaussian_nb": "better", "linear_svm": "unchanged"}
-    assert changes["params"] == {"classifiers.gaussian_nb.prior": {"old": "uniform", "new": "empirical"}}
-    assert changes["warnings"] == []
-    entry = changes["classifiers"]["gaussian_nb"]
+
+@pytest.fixture
+def printed(capsys):
+    def printed(study, *revisions, form=None):
+        with contextlib.chdir(study):
+            diff(list(revisions), form)
+        return capsys.readouterr().out
+
+    return printed
+
+
+def rerun(study):
+    """The stages' own code without DVC, for tests of what `diff` makes of their results."""
+    with contextlib.chdir(study):
+        params = load_params()
+        for stage in (download, prepare, split):
+            stage.main(params)
+        for name in params.models:
+            train.main(params, name)
+        score.main(params)
+
+
+def test_the_empirical_prior_is_better_on_nhanes_at_a_cost(experiments, printed):
+    found = json.loads(heldout(experiments / "plots", "diff", "HEAD", "prior", "--json"))
+    assert verdicts(found) == {"gaussian_nb": "better", "gaussian_nb_na": "unchanged"}
+    assert found["params"] == {"classifiers.gaussian_nb.prior": {"old": "uniform", "new": "empirical"}}
+    assert (found["warnings"], found["unpaired"]) == ([], None)
+    entry = found["classifiers"]["gaussian_nb"]
     assert 0 < entry["low"] < entry["difference"] < entry["high"]
-    assert entry["new"] == pytest.approx(
-        json.loads((study / "metrics/gaussian_nb.json").read_text())["accuracy"], abs=2e-6
-    )
-    assert "| classifiers.gaussian_nb.prior | uniform | empirical |" in heldout(
-        study / "plots", "diff", "--md", PYTHONPATH=str(study)
-    )
-    sensitivity = entry["other_metrics"]["sensitivity"]
+    assert entry["old"] == pytest.approx(metrics_of(experiments, "gaussian_nb")["accuracy"], abs=2e-6)
+
+    sensitivity, text = entry["other_metrics"]["sensitivity"], printed(experiments, "HEAD", "prior")
     assert sensitivity["new"] < sensitivity["old"] - 0.1
-    assert "better, but worse on balanced accuracy" in (text := heldout(study, "diff"))
+    assert "better, but worse on balanced accuracy" in text
     assert re.search(rf"\nsensitivity +{sensitivity['old']:.4f} +{sensitivity['new']:.4f} .* worse\n", text)
-    assert verdicts(diff(study, "workspace", "HEAD"))["gaussian_nb"] == "worse"
+    assert "| classifiers.gaussian_nb.prior | uniform | empirical |" in printed(experiments, "HEAD", "prior", form="md")
 
 
-def test_a_temporary_experiment_that_drops_a_column_is_paired_by_name(small_study):
-    run(small_study, "dvc", "exp", "run", "--temp", "--name", "no-x2", "-S", "+datasets.table.drop=[x2]", "score")
-    assert run(small_study, "git", "status", "--porcelain") == ""
-    changes = diff(small_study, "HEAD", "no-x2")
-    assert (changes["unpaired"], changes["warnings"]) == (None, [])
-    entry = changes["classifiers"]["gaussian_nb"]
-    assert entry["low"] < entry["difference"] < 0
-    assert "'no-x3' is no commit or experiment" in heldout(small_study, "diff", "no-x3", check=False)
+def test_a_gain_on_another_metric_is_named_beside_a_loss(experiments, printed):
+    assert re.search(r"\ngaussian_nb .* worse, but better on balanced accuracy", printed(experiments, "prior", "HEAD"))
 
 
-def revision(frame, **keys):
-    study = compare(frame, "label", classifiers={"nb": {"model": "naive_bayes"}}, **{"split": {"trials": 3}} | keys)
-    trials = {key: column.to_numpy(float) for key, column in study.trials.drop(columns="classifier").items()}
-    return Revision(
-        "side", lambda path: b"", {}, {"nb": trials}, pairing_of(study._table, study._splits, study._results)
-    )
+def test_several_experiments_get_standings(experiments, printed):
+    found = changes(experiments, "HEAD", "prior", "no-glucose", "HEAD~1")
+    rows = {(row["revision"], row["model"]): row for row in found["standings"]}
+    assert list(rows)[0] == ("prior", "gaussian_nb")
+    assert rows.keys() == {("HEAD", "gaussian_nb_na")} | {
+        (name, "gaussian_nb") for name in ("HEAD", "prior", "no-glucose")
+    }
+    assert rows["no-glucose", "gaussian_nb"]["standing"] == rows["HEAD", "gaussian_nb"]["standing"] == "ruled out"
+    leader, second = found["standings"][:2]
+    assert leader["standing"] in ("best", "contender")
+    assert second["gap"] == pytest.approx(leader["score"] - second["score"], abs=2e-6)
+    assert found["corrected"] <= leader["score"]
+    assert found["params"]["classifiers.gaussian_nb.prior"] == ["uniform", "empirical", "uniform", "uniform"]
+
+    text = printed(experiments, "HEAD", "prior", "no-glucose", "HEAD~1")
+    assert "Picking the best of 4 flatters it" in text
+    assert "HEAD~1 is left out: HEAD~1 has no results" in text
+
+
+def test_a_revision_that_is_unknown_or_was_never_run_is_named(experiments, printed):
+    assert "No verdict: HEAD~1 has no results" in printed(experiments, "HEAD~1", "HEAD")
+    assert "No verdict: HEAD~2 has no results" in printed(experiments, "HEAD~2", "HEAD~1")
+    with pytest.raises(HeldoutError, match="'no-bmi' is no commit or experiment"):
+        changes(experiments, "no-bmi")
 
 
 @pytest.mark.parametrize(
-    ("what", "rows", "keys"),
-    [("splits", 200, {"split": {"seed": 1}}), ("labels", 200, {"positive": 0}), ("rows", 199, {})],
+    ("what", "params", "rows"),
+    [("splits", {"split.seed": 1}, None), ("labels", {"datasets.table.positive": 0}, None), ("rows", {}, 700)],
 )
-def test_trials_that_cannot_be_paired_get_no_verdict(what, rows, keys):
-    frame = make_frame(200)
-    found = changes_between(revision(frame), revision(frame[:rows], **keys))
-    assert f"different {what}" in found["unpaired"]
-    assert verdicts(found) == {"nb": None}
-
-
-def test_trials_are_paired_after_a_column_was_transformed(small_study):
+def test_trials_that_cannot_be_paired_get_no_verdict(small_study, what, params, rows):
     table = small_study / "data/input/table.csv"
-    pd.read_csv(table).eval("x2 = x2 ** 2").to_csv(table, index=False)
+    pd.read_csv(table)[:rows].to_csv(table, index=False)
+    edit_params(small_study, params)
+    rerun(small_study)
+    found = changes(small_study)
+    assert f"different {what}" in found["unpaired"]
+    assert verdicts(found) == {"gaussian_nb": None}
+
+
+def test_trials_are_paired_after_columns_were_transformed_or_dropped(small_study):
+    table = small_study / "data/input/table.csv"
+    pd.read_csv(table).eval("x2 = x2 ** 2").drop(columns="x5").to_csv(table, index=False)
     edit_params(small_study, {"classifiers.svm": {"model": "linear_svm"}})
-    run(small_study, "dvc", "repro", "score")
-    found = diff(small_study)
-    assert (found["unpaired"], verdicts(found)) == (None, {"gaussian_nb": "cannot tell", "svm": "added"})
+    rerun(small_study)
+    found = changes(small_study)
+    assert (found["unpaired"], verdicts(found)["svm"]) == (None, "added")
+    entry = found["classifiers"]["gaussian_nb"]
+    assert entry["low"] < entry["difference"] < entry["high"]
 
 
-def test_results_that_are_out_of_date_are_said_to_be(study):
-    edit_params(study, {"classifiers.linear_svm.C": 1})
-    assert "The workspace's results are out of date" in heldout(study, "diff")
-    assert set(verdicts(diff(study)).values()) == {None}
-    run(study, "git", "commit", "--all", "--message", "Forget to run")
-    assert [text[:35] for text in diff(study, "HEAD~1", "HEAD")["warnings"]] == ["The results in HEAD are out of date"]
-
-
-def test_a_clone_without_a_remote_is_up_to_date(finished_study, tmp_path):
-    run(tmp_path, "git", "clone", finished_study, "clone")
-    changes = diff(tmp_path / "clone")
-    assert (changes["warnings"], set(verdicts(changes).values())) == ([], {"unchanged"})
+def test_results_that_are_out_of_date_are_said_to_be(experiments, printed, tmp_path):
+    study = shutil.copytree(experiments, tmp_path / "study")
+    edit_params(study, {"split.seed": 1})
+    assert "The workspace's results are out of date" in printed(study)
+    assert set(verdicts(changes(study)).values()) == {None}
+    commit(study, "Forget to run")
+    [warning] = changes(study, "HEAD~1", "HEAD")["warnings"]
+    assert warning.startswith("The results in HEAD are out of date")

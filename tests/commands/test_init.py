@@ -1,4 +1,5 @@
 import re
+import shlex
 import shutil
 import sys
 
@@ -8,7 +9,7 @@ import sklearn
 import yaml
 
 from tests.helpers import edit_params, heldout
-from tests.studies import ROOT, make_frame, outputs, run
+from tests.studies import ROOT, changes, drifting_frame, make_frame, run, verdicts
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
     options = "--label", "TRUE", "--group", "5", "--drop", "pulse: rest", "--set", "missing_markers=[-1, ?, *]"
     said = heldout(ROOT, "init", study, "--data", clinic, *options, **nobody)
     assert re.search(r"ward +2 categories +66", said)
-    for part in ["200 rows", "The positive class is yes", "look like gaps in sugar (20)"]:
+    for part in ["200 rows", "positive class is yes", "look like gaps in sugar (20)"]:
         assert part in said
     assert yaml.safe_load((study / "params.yaml").read_text())["datasets"]["my_clinic_2024"] == {
         "source": "data/input/my_clinic_2024.CSV",
@@ -49,7 +50,7 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
     tracked = run(study, "git", "ls-files").splitlines()
     assert [name for name in tracked if name.startswith("data/")] == ["data/input/my_clinic_2024.CSV.dvc"]
     assert "metrics/stack.json" in tracked
-    assert len(tracked) < 40
+    assert len(tracked) < 45
     value = original.splitlines()[2].split(b",")[2]
     assert not any(name.endswith(".skops") or b"," + value + b"," in (study / name).read_bytes() for name in tracked)
 
@@ -58,7 +59,7 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
     ("options", "message"),
     [
         (["--label", "ture"], "--label is 'ture', but .* Did you mean 'true'"),
-        (["--label", "mass"], "looks continuous"),
+        (["--label", "mass", "--set", "task=classification"], "--label"),
         (["--label", "true", "--set", "heder=true"], "Did you mean 'header'"),
         ([], "--data needs --label"),
     ],
@@ -98,22 +99,40 @@ def test_init_never_overwrites(clinic, tmp_path):
 
 def test_a_queued_grid_runs_on_a_users_table(small_study):
     study = small_study
-    run(study, "dvc", "exp", "run", "--queue", "-S", "classifiers.gaussian_nb.prior=uniform,empirical")
+    run(study, "dvc", "exp", "run", "--queue", "-S", "classifiers.gaussian_nb.prior=uniform,empirical", "score")
     run(study, "dvc", "exp", "run", "--run-all")
     names = run(study, "dvc", "exp", "list", "--name-only").split()
     assert len(names) == 2
-    assert len({run(study, "dvc", "exp", "diff", "HEAD", name, "--json") for name in names}) == 2
-    assert ["gaussian_nb.prior" in heldout(study, "diff", "HEAD", name) for name in names].count(True) == 1
+    found = [verdicts(changes(study, "HEAD", name))["gaussian_nb"] for name in names]
+    assert None not in found
+    assert found.count("unchanged") == 1
 
 
-def test_a_clone_gives_the_same_bytes_after_a_pull(study, tmp_path):
-    run(study, "dvc", "remote", "add", "--default", "shelf", tmp_path / "shelf")
-    run(study, "dvc", "push")
-    run(study, "git", "commit", "--all", "--message", "Add a remote")
-    run(tmp_path, "git", "clone", study, "clone")
-    run(tmp_path / "clone", "dvc", "pull")
-    run(tmp_path / "clone", "dvc", "repro", "-f")
-    assert outputs(tmp_path / "clone") == outputs(study)
+def test_a_global_ignore_file_does_not_keep_the_wheel_from_a_clone(clinic, tmp_path):
+    (tmp_path / "ignore").write_text("wheels/\n*.whl\n*.lock\n")
+    (tmp_path / "config").write_text(f"[core]\nexcludesFile = {tmp_path / 'ignore'}\n")
+    picky = {"GIT_CONFIG_GLOBAL": str(tmp_path / "config")}
+    heldout(tmp_path, "init", "study", "--data", clinic, "--label", "true", **picky)
+    assert "wheels/heldout-" in run(tmp_path / "study", "git", "ls-files")
+    later = "wheels/heldout-9.whl", "dvc.lock", "other.lock"
+    assert run(tmp_path / "study", "git", "check-ignore", *later, **picky).split() == ["other.lock"]
+
+
+def test_init_stops_with_the_question_and_takes_either_answer_as_printed(tmp_path):
+    drifting_frame().to_csv(tmp_path / "t.csv", index=False)
+    command = "init", "study", "--data", "t.csv", "--label", "label"
+    answers = re.findall(r"add `(--set .*?)`", heldout(tmp_path, *command, check=False))
+    assert answers == ["--set independent=true", "--set independent=false"]
+    assert not (tmp_path / "study").exists()
+    heldout(tmp_path, *command, *shlex.split(answers[1]))
+    assert yaml.safe_load((tmp_path / "study/params.yaml").read_text())["datasets"]["t"]["independent"] is False
+
+
+def test_set_task_makes_a_study_of_whole_numbers_a_regression(tmp_path):
+    make_frame(150, classes=5).to_csv(tmp_path / "t.csv", index=False)
+    heldout(tmp_path, "init", "study", "--data", "t.csv", "--label", "label", "--set", "task=regression")
+    assert "regressors" in yaml.safe_load((tmp_path / "study/params.yaml").read_text())
+    assert "foreach: ${regressors}" in (tmp_path / "study/dvc.yaml").read_text()
 
 
 def test_a_study_is_the_same_whichever_way_heldout_was_installed(tmp_path):

@@ -3,9 +3,8 @@
 import fcntl
 import os
 
-from heldout.project.mending import keep_lock, mend
-
 import heldout as library
+from heldout.project.dvc_files.mending import keep_lock, mend
 from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import run
 
@@ -51,3 +50,11 @@ def test_the_lock_of_a_live_run_is_never_touched(small_study):
 def test_a_name_that_dvc_stumbles_over_is_named_first(small_study):
     edit_params(small_study, {"classifiers.a@b": {"model": "linear_svm"}})
     assert "named 'a@b'. Rename it" in heldout(small_study, "run", check=False)
+
+
+def test_a_date_without_quotes_does_not_stop_dvc(small_study):
+    params = small_study / "params.yaml"
+    marked = params.read_text().replace("    label: label\n", "    label: label\n    missing_markers: [{}]  # kept\n")
+    params.write_text(marked.format("1900-01-01, -9"))
+    assert stages_run(heldout(small_study, "run", "prepare")) == ["configure", "prepare"]
+    assert params.read_text() == marked.format('"1900-01-01", -9')

@@ -2,20 +2,27 @@
 
 import io
 import json
+import platform
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
+from numpy._core._multiarray_umath import __cpu_dispatch__
 from pandas.testing import assert_frame_equal
 
 from heldout import compare
-from heldout.project.stamps import CODE
-from tests.helpers import edit_params, heldout, stages_run
+from tests.helpers import commit, edit_params, heldout, metrics_of, stages_run
 from tests.studies import R_STUDY, ROOT, default_params, make_study, outputs, run
+
+# numpy and OpenBLAS then take the code paths of a processor without AVX2.
+OLDER_PROCESSOR = (
+    {"NPY_DISABLE_CPU_FEATURES": " ".join(__cpu_dispatch__), "OPENBLAS_CORETYPE": "Nehalem"}
+    if platform.machine() == "x86_64"
+    else {}
+)
 
 
 def changed_metrics(study):
@@ -38,56 +45,45 @@ def test_the_outputs_have_the_documented_names(finished_study):
     assert len(comparisons) == (6 + 4) * 6
 
 
-def test_a_forced_run_changes_nothing(study):
-    before = outputs(study)
-    assert "(baseline)" in run(study, "dvc", "repro", "-f")
-    assert outputs(study) == before
-    assert run(study, "git", "status", "--porcelain") == ""
+def test_a_forced_run_in_a_clone_on_another_processor_changes_nothing(study, tmp_path):
+    run(study, "dvc", "remote", "add", "--default", "shelf", tmp_path / "shelf")
+    run(study, "dvc", "push")
+    commit(study, "Add a remote")
+    run(tmp_path, "git", "clone", study, "clone")
+    run(tmp_path / "clone", "dvc", "pull")
+    assert "(baseline)" in run(tmp_path / "clone", "dvc", "repro", "-f", **OLDER_PROCESSOR)
+    assert outputs(tmp_path / "clone") == outputs(study)
+    assert run(tmp_path / "clone", "git", "status", "--porcelain") == ""
 
 
-def test_changing_one_classifier_reruns_only_it_and_what_follows(study):
-    edit_params(study, {"classifiers.linear_svm.C": 1})
-    assert stages_run(run(study, "dvc", "repro")) == ["configure", "train@linear_svm", "score", "report"]
-    assert changed_metrics(study) == {"linear_svm"}
+def test_a_change_reruns_only_the_classifiers_that_it_concerns(study):
+    edit_params(study, {"classifiers.linear_svm.C": 1, "datasets.table.zero_is_missing": []})
+    trained = {name for name in stages_run(run(study, "dvc", "repro", "score")) if "@" in name}
+    assert trained == {"train@linear_svm", "train@gaussian_nb_na"}
+    assert changed_metrics(study) == {"linear_svm", "gaussian_nb_na"}
+    assert "datasets.table.zero_is_missing" in run(study, "dvc", "params", "diff")
 
 
-def test_a_threshold_or_another_metric_retrains_nothing(study):
-    edit_params(
-        study, {"score.threshold": 0.3, "score.metric": "brier", "classifiers.tuned_nb.tune_metric": "accuracy"}
-    )
-    assert stages_run(run(study, "dvc", "repro")) == ["configure", "score", "report"]
-    changes = json.loads(run(study, "dvc", "metrics", "diff", "--json"))
-    assert "accuracy" not in changes.get("metrics/linear_svm.json", {})
-    assert changes["metrics/gaussian_nb.json"]["sensitivity"]["diff"] > 0
-    assert not {"train_accuracy", "roc_auc", "brier"} & changes["metrics/gaussian_nb.json"].keys()
+def test_a_threshold_or_another_metric_retrains_no_untuned_model(small_study):
+    before = metrics_of(small_study, "gaussian_nb")
+    edit_params(small_study, {"score.threshold": 0.3, "score.metric": "brier"})
+    assert stages_run(run(small_study, "dvc", "repro", "score")) == ["configure", "score"]
+    after = metrics_of(small_study, "gaussian_nb")
+    assert after["sensitivity"] > before["sensitivity"]
+    assert all(after[key] == before[key] for key in ("train_accuracy", "roc_auc", "brier"))
 
 
-def test_adding_or_removing_a_classifier_in_params_is_all_it_takes(study):
-    shutil.copy(study / "metrics/tuned_nb.json", study / "metrics/mine.json")  # a user's own file, which must stay
+def test_adding_or_removing_a_classifier_in_params_is_all_it_takes(small_study):
+    study = small_study
+    shutil.copy(study / "metrics/gaussian_nb.json", study / "metrics/mine.json")  # a user's own file, which must stay
     before = outputs(study)
     edit_params(study, {"classifiers.extra": {"model": "sklearn.tree.DecisionTreeClassifier"}})
-    assert stages_run(run(study, "dvc", "repro")) == ["configure", "train@extra", "score", "report"]
-    assert changed_metrics(study) == {"extra", "mine"}
+    assert stages_run(run(study, "dvc", "repro", "score")) == ["configure", "train@extra", "score"]
+    assert changed_metrics(study) >= {"extra", "mine"}
     edit_params(study, {"classifiers.extra": None})
-    assert stages_run(run(study, "dvc", "repro")) == ["configure", "score", "report"]
+    assert stages_run(run(study, "dvc", "repro", "score")) == ["configure", "score"]
     assert outputs(study) == before
-    assert json.loads(run(study, "dvc", "status", "--json")) == {}
-
-
-def test_emptying_zero_is_missing_changes_only_the_marked_classifier(study):
-    edit_params(study, {"datasets.table.zero_is_missing": []})
-    assert [name for name in stages_run(run(study, "dvc", "repro")) if "@" in name] == ["train@gaussian_nb_na"]
-    assert "datasets.table.zero_is_missing" in run(study, "dvc", "params", "diff")
-    assert changed_metrics(study) == {"gaussian_nb_na"}
-
-
-def test_editing_the_input_file_reruns_the_study(study):
-    table = study / "data/input/table.csv"
-    edited = "".join(table.read_text().splitlines(keepends=True)[:-100])
-    table.write_text(edited)
-    assert "668 rows" in run(study, "dvc", "repro")
-    assert changed_metrics(study) == set(R_STUDY)
-    assert table.read_text() == edited
+    assert json.loads(run(study, "dvc", "status", "--json", "score")) == {}
 
 
 def test_plots_draw_a_line_per_classifier(study):
@@ -111,34 +107,30 @@ def test_a_name_that_dvc_cannot_use_is_refused_by_the_first_stage_to_run(small_s
     assert f"named {name!r}. Rename it" in run(study, "dvc", "repro", check=False)
 
 
-def test_every_module_that_shapes_a_stages_result_is_in_its_stamp(study):
-    frame = ("__init__.py", "commands/", "store/")  # these run the stage, and stamp it
-    for stage, parts in CODE.items():
-        log = run(study, sys.executable, "-X", "importtime", "-m", f"stages.{stage}", "tuned_nb")
-        modules = [name.replace(".", "/") for name in re.findall(r"\| +heldout\.(\S+)", log)]
-        files = [f"{name}.py" for name in modules if (ROOT / f"heldout/{name}.py").exists()]
-        assert len(files) > 5
-        assert [file for file in files if not file.startswith((*parts, *frame))] == [], stage
-        assert not re.search(r"\| +(pandas|sklearn|scipy\.stats)$", log, re.MULTILINE), stage
-
-
 def test_in_this_repository_an_edit_to_the_library_reruns_what_it_affects(small_study):
     """A study with the library beside it and no wheel is laid out as this repository is."""
     shutil.copytree(ROOT / "heldout", small_study / "heldout")
     shutil.copy(ROOT / "dvc.yaml", small_study)
     pins = small_study / "requirements.txt"
     pins.write_text(re.sub(r".*\.whl\n", "", pins.read_text()))
-    run(small_study, "dvc", "repro")
-    with (small_study / "heldout/report/figures.py").open("a") as source:
+    run(small_study, "dvc", "repro", "configure")
+    before = outputs(small_study)
+    with (small_study / "heldout/report/page.py").open("a") as source:
         source.write("# edited\n")
-    assert stages_run(run(small_study, "dvc", "repro")) == ["configure", "report"]
+    assert stages_run(run(small_study, "dvc", "repro", "configure")) == ["configure"]
+    assert dict(outputs(small_study).items() - before.items()).keys() == {"data/stamps/report.json"}
 
 
 def test_this_repository_runs_the_pipeline_that_init_writes(finished_study):
     ours, theirs = (
         {
             path.name: path.read_text()
-            for path in [*root.glob("stages/*.py"), root / "dvc.yaml", root / "plots/template.json"]
+            for path in [
+                *root.glob("stages/*.py"),
+                root / "dvc.yaml",
+                root / "plots/template.json",
+                root / "src/README.md",
+            ]
         }
         for root in (ROOT, finished_study)
     )

@@ -103,7 +103,7 @@ def test_a_module_in_the_top_folder_is_refused_with_the_move(folder, named_by):
         edit_params(folder, {"classifiers.own.model": "stray.Mine"})
     else:
         (folder / "src/own_models.py").write_text("def fit():\n    from stray import helper\n")
-    with pytest.raises(HeldoutError, match=r"classifiers\.own: stray\.py is in the study's top folder.*mv stray\.py src/"):
+    with pytest.raises(HeldoutError, match=r"own: stray\.py is in the study's top folder.*mv stray\.py src/"):
         stamps()
 
 

@@ -58,30 +58,24 @@ def stage_names(params: Params) -> list[str]:
 def stamp_of(stage: str, params: Params) -> Stamp:
     """The stamp that a stage, such as `split` or `train@forest`, should have now."""
     kind, _, model = stage.partition("@")
+    if model:
+        used = _training_params(model, params)
+        code = _code_of([model], used.get("metric"), params)
+    else:
+        used = _params_of(kind, params)
+        code = code_of_study(params) if kind in ("score", "report") else Code({}, set())
     script = paths.STAGES / f"{kind}.py"
-    models = [model] if model else list(params.models) if kind in ("score", "report") else []
-    code = code_of(models, params) if models else Code({}, set())
     return Stamp(
-        _training_params(model, params) if model else _params_of(kind, params),
+        used,
         code_digest(CODE[kind]),
         {script.as_posix(): md5(script.read_bytes())} | code.files,
         installed_versions([*_PACKAGES.get(kind, ()), *with_dependencies(code.packages)]),
     )
 
 
-def code_of(models: list[str], params: Params) -> Code:
-    """The user's code and the packages behind these models and the study's metric."""
-    from heldout.models.catalog import import_paths, with_members  # the first stages need no model's code
-
-    with naming("score.metric"):
-        parts = [code_behind(_functions([params.score.metric]))]
-    for name in models:
-        entry = params.entry(name)
-        with naming(params.entry_key(name)):
-            metrics = _functions([member.tune_metric for member in with_members(entry)])
-            parts.append(code_behind([*import_paths(entry), *metrics]))
-    files = {name: digest for part in parts for name, digest in part.files.items()}
-    return Code(files, {package for part in parts for package in part.packages})
+def code_of_study(params: Params) -> Code:
+    """The user's code and the packages behind all of the models and the metric."""
+    return _code_of(list(params.models), params.score.metric, params)
 
 
 def packages_last_stamped() -> list[str]:
@@ -98,6 +92,20 @@ def write_stamps(stamps: dict[str, Stamp]) -> None:
     for path, content in current.items():
         if WORKSPACE.read(path) != content:
             write_bytes(path, content)
+
+
+def _code_of(models: list[str], metric: str | None, params: Params) -> Code:
+    from heldout.models.catalog import import_paths, with_members  # the first stages need no model's code
+
+    with naming("score.metric"):
+        parts = [code_behind(_functions([metric]))]
+    for name in models:
+        entry = params.entry(name)
+        with naming(params.entry_key(name)):
+            metrics = _functions([member.tune_metric for member in with_members(entry)])
+            parts.append(code_behind([*import_paths(entry), *metrics]))
+    files = {name: digest for part in parts for name, digest in part.files.items()}
+    return Code(files, {package for part in parts for package in part.packages})
 
 
 def _functions(metrics: list[str | None]) -> list[str]:
@@ -119,11 +127,7 @@ def _params_of(stage: str, params: Params) -> Any:
 
 
 def _training_params(name: str, params: Params) -> Any:
-    entry, score = params.entry(name), params.score
-    return {
-        "entry": asdict(entry),
-        "zero_is_missing": params.data.zero_is_missing if entry.input == "marked" else (),
-        "seed": params.split.seed,
-        "learning_curve": params.split.learning_curve,
-        "score": (score.metric, score.threshold, score.costs and asdict(score.costs)),
-    }
+    from heldout.running.inputs import job_params
+
+    is_marked = params.entry(name).input == "marked"
+    return job_params(name, params) | {"zero_is_missing": params.data.zero_is_missing if is_marked else ()}

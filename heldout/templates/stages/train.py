@@ -13,7 +13,9 @@ def main(params: Params, name: str) -> None:
     table = load_for_training()
     record = train_and_save(name, table, params, StoredSplits(len(table.target)))
     for warning, count in record.warnings.items():
-        print(f"{name} warned in {count} of {len(record.train_accuracy)} trials: {warning}")
+        print(f"{name} warned in {count} of {record.trials} trials: {warning}")
+    for note in record.notes:
+        print(f"{name}: {note}")
 
 
 if __name__ == "__main__":
