@@ -1,4 +1,7 @@
-"""`python -m benchmarks.bad_inputs [COUNT [FIRST]]`: damaged tables and params must give a result or our own error."""
+"""`python -m benchmarks.bad_inputs [COUNT [FIRST]]`: damaged tables and params must give a result or our own error.
+
+A run of few cases also prints each error's message, and a run of one case shows a fault's traceback.
+"""
 
 import contextlib
 import faulthandler
@@ -28,6 +31,7 @@ from stages import download, mark_missing, prepare, report, score, split, train
 from tests.studies import ROOT
 
 HANG_SECONDS = 120
+FEW_CASES = 100
 LONGEST_MESSAGE = 1200
 TABLES = (
     "leaderboard", "comparisons", "trials", "predictions", "external", "subgroups", "thresholds", "importance",
@@ -92,7 +96,7 @@ def try_case(seed):
         except heldout.HeldoutError as error:
             if len(str(error)) > LONGEST_MESSAGE:
                 raise AssertionError(f"a long message: {error}") from None
-            return "error"
+            return f"error: {error}"
     return "result"
 
 
@@ -103,8 +107,13 @@ if __name__ == "__main__":
     for seed in range(first, first + count):
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         try:
-            endings[try_case(seed)] += 1
+            ending = try_case(seed)
+            endings[ending.partition(":")[0]] += 1
+            if count <= FEW_CASES:
+                print(f"case {seed}, {ending}", flush=True)
         except Exception as error:
+            if count == 1:
+                raise
             endings["fault"] += 1
             place = [
                 step

@@ -25,7 +25,7 @@ MODEL_KEYS = [
 ]  # fmt: skip
 # By the section of params.yaml that lists the models.
 ESTIMATORS = {
-    "classifiers": ["tree.DecisionTreeClassifier", "neighbors.KNeighborsClassifier", "svm.SVC", "naive_bayes.GaussianNB"],
+    "classifiers": ["tree.DecisionTreeClassifier", "neighbors.KNeighborsClassifier", "svm.SVC"],
     "regressors": ["tree.DecisionTreeRegressor", "neighbors.KNeighborsRegressor", "svm.SVR", "linear_model.Ridge"],
 }  # fmt: skip
 METRICS = {

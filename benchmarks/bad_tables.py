@@ -83,7 +83,10 @@ def bad_file(frame, rng):
     if form in _WRITERS:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"table.{form}")
-            _WRITERS[form](frame, path)
+            try:
+                _WRITERS[form](frame, path)
+            except pyreadstat.ReadstatError:  # Stata has no infinity
+                frame.to_csv(path, index=False)
             data = path.read_bytes()
     else:
         data = _bad_text(frame, rng, form == "arff")

@@ -4,4 +4,4 @@ from benchmarks.bad_inputs import try_case
 
 
 def test_a_bad_input_gives_a_result_or_our_own_error():
-    assert {try_case(seed) for seed in range(25)} == {"result", "error"}
+    assert {try_case(seed).partition(":")[0] for seed in range(25)} == {"result", "error"}
