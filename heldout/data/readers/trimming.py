@@ -23,7 +23,7 @@ _STATISTICS: dict[str, tuple[Callable[[pd.Series], float], float]] = {
     r"sd|std|stdev": (pd.Series.std, 0.01),
     r"min(imum)?": (pd.Series.min, 0),
     r"max(imum)?": (pd.Series.max, 0),
-    r"count|n": (pd.Series.count, 0),
+    r"count": (pd.Series.count, 0),
 }
 _MOST_FOOTER_ROWS = 30
 
@@ -116,7 +116,8 @@ class _Row:
         for text, above in self.cells[1:]:
             numbers = _rough_numbers(pa.concat_arrays([as_text(above), pa.array([text])]))
             value, others = numbers.iloc[-1], numbers.iloc[:-1]
-            if np.isfinite(value) and (others == value).sum() < 2:  # any row could hold a common value
+            # A value that is common, or that sums up only one or two rows, could match by chance.
+            if np.isfinite(value) and (others == value).sum() < 2 < others.count():
                 decimals = len(np.format_float_positional(value).partition(".")[2])
                 rounding = 0.5 * 10.0**-decimals if tolerance else 0
                 confirmed += bool(np.isclose(compute(others), value, rtol=tolerance, atol=rounding))
