@@ -66,7 +66,9 @@ def test_partial_dependence_on_a_category_is_its_effect():
 
 
 def test_a_model_that_gives_margins_has_no_predict_proba():
-    predictor = predictor_of(labelled(mixed(100), "classifiers")[["x", "y"]], classifiers={"m": {"model": "linear_svm"}})
+    predictor = predictor_of(
+        labelled(mixed(100), "classifiers")[["x", "y"]], classifiers={"m": {"model": "linear_svm"}}
+    )
     assert not hasattr(predictor, "predict_proba")
 
 
