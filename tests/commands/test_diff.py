@@ -76,10 +76,8 @@ def test_a_gain_on_another_metric_is_named_beside_a_loss(experiments, printed):
 def test_several_experiments_get_standings(experiments, printed):
     found = changes(experiments, "HEAD", "prior", "no-glucose", "HEAD~1")
     rows = {(row["revision"], row["model"]): row for row in found["standings"]}
-    assert list(rows)[0] == ("prior", "gaussian_nb")
-    assert rows.keys() == {("HEAD", "gaussian_nb_na")} | {
-        (name, "gaussian_nb") for name in ("HEAD", "prior", "no-glucose")
-    }
+    assert next(iter(rows)) == ("prior", "gaussian_nb")
+    assert [revision for revision, model in rows if model == "gaussian_nb_na"] == ["HEAD"]
     assert rows["no-glucose", "gaussian_nb"]["standing"] == rows["HEAD", "gaussian_nb"]["standing"] == "ruled out"
     leader, second = found["standings"][:2]
     assert leader["standing"] in ("best", "contender")

@@ -65,7 +65,7 @@ def test_the_pipeline_writes_all_that_it_declares(study):
     assert_up_to_date(study)
     assert run(study, "git", "status", "--porcelain") == ""
     assert metrics_of(study, "linear")["rmse"] == pytest.approx(0.5 * UNIT, rel=0.25)
-    assert list(pd.read_csv(study / "plots/leaderboard.csv"))[0] == "regressor"
+    assert pd.read_csv(study / "plots/leaderboard.csv").columns[0] == "regressor"
     assert not json.loads(run(study, "dvc", "plots", "show", "--json")).get("errors")
 
 

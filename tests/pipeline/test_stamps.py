@@ -111,7 +111,7 @@ def test_code_whose_edits_dvc_cannot_see_is_refused(folder, tmp_path, monkeypatc
     """An editable install puts the package's own folder on the path, as this does."""
     (tmp_path / "checkout/team_models").mkdir(parents=True)
     (tmp_path / "checkout/team_models/__init__.py").write_text("")
-    monkeypatch.syspath_prepend(tmp_path / "checkout")
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path / "checkout")])
     edit_params(folder, {"classifiers.own.model": "team_models.Mine"})
     with pytest.raises(HeldoutError, match="Copy it into src/, or install it as a package without pip's -e"):
         stamps()

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from heldout import __version__
 from heldout.core.config import Params
 from heldout.core.errors import HeldoutError
 from heldout.core.files import write_json
 from heldout.core.partition import Partitions
-from heldout.core.stored import FORMAT
+from heldout.core.stored import FORMAT, check_format
 from heldout.data.sources.fetch import is_file, is_url
 from heldout.inference.pairing import Pairing
 from heldout.project import paths
@@ -58,14 +57,10 @@ def read_fingerprint(snapshot: Snapshot = WORKSPACE, name: str = "the workspace"
         return None
     try:
         fields = msgspec.json.decode(content, type=dict)
-        if fields["format"] not in range(1, FORMAT + 1):
-            raise HeldoutError(
-                f"{paths.FINGERPRINT.as_posix()} in {name} is in format {fields['format']}, and heldout {__version__} "
-                f"reads formats 1 to {FORMAT}. Install the heldout that wrote it, or a later one."
-            )
-        if fields["format"] <= 1:
+        version = check_format(fields["format"], f"{paths.FINGERPRINT.as_posix()} in {name}")
+        if version <= 1:
             fields = format_1.migrate_fingerprint(fields, snapshot)
-        if fields["format"] <= 2:
+        if version <= 2:
             fields = format_2.migrate_fingerprint(fields)
         return msgspec.convert(fields, Fingerprint)
     except HeldoutError:
