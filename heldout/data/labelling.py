@@ -52,7 +52,7 @@ class Labelling(ABC):
     def read_predictions(
         self, reader: NumberReader, column: int, label: Label, like: np.ndarray | None = None
     ) -> np.ndarray:
-        """Predictions that were made elsewhere, for `Table.supplied`. The column has no gaps.
+        """Predictions that were made elsewhere, for `Table.supplied`, with NaN for a missing number.
 
         For the external table, `like` is what the same column gave in the study's.
         """

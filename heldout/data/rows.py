@@ -133,13 +133,15 @@ def read_supplied(
     reader: NumberReader, column: int, model: str, task: Task, label: Label, like: np.ndarray | None = None
 ) -> np.ndarray:
     """The predictions of the entry named `model`. For the external table, `like` are those in the study's."""
-    key = f"{task.models_key}.{model}.column"
+    key, harm = f"{task.models_key}.{model}.column", "the models could not be compared on the same rows"
+    if reader.plain(column) is None:
+        with naming(key):
+            filled = task.labelling.labelled(reader, column)
+        _refuse_gaps(reader.cells, column, ~filled, key, harm)
     with naming(key):
-        numbers = reader.read(column)
-    gaps = ~task.labelling.labelled(reader, column) if numbers is None else np.isnan(numbers)
-    _refuse_gaps(reader.cells, column, gaps, key, "the models could not be compared on the same rows")
-    with naming(key):
-        return task.labelling.read_predictions(reader, column, label, like)
+        predictions = task.labelling.read_predictions(reader, column, label, like)
+    _refuse_gaps(reader.cells, column, np.isnan(predictions), key, harm)
+    return predictions
 
 
 def _refuse_gaps(cells: Cells, column: int, gaps: np.ndarray, key: str, harm: str) -> None:

@@ -1,8 +1,12 @@
 """The external table, and subgroups in both tables."""
 
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -116,3 +120,16 @@ def test_a_numeric_label_must_have_the_same_unit_in_both_tables():
     assert_array_equal(prepared(ours, external=theirs.assign(label=theirs.age))[0].external.target, theirs.age)
     with pytest.raises(HeldoutError, match="gives label in lb, but the study's table gives it in kg"):
         prepared(ours, external=theirs.assign(label=[f"{age} lb" for age in theirs.age]))
+
+
+def test_a_code_without_a_value_label_spoils_only_its_own_cell():
+    def spss(frame):
+        labels = {"sex": {1: "female", 2: "male"}, "label": {0: "well", 1: "ill"}}
+        with tempfile.TemporaryDirectory() as folder:
+            pyreadstat.write_sav(frame, path := Path(folder, "t.sav"), variable_value_labels=labels)
+            return path.read_bytes()
+
+    frame = make_frame(200, features=2).assign(sex=[1, 2] * 99 + [1, 9])
+    table, _ = prepared(spss(frame[:100]), external=spss(frame[100:]))
+    assert table.schema.features[2].levels == ("female", "male")
+    assert_array_equal(table.external.values[-3:, 2], [1, 0, np.nan])

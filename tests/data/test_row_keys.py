@@ -59,6 +59,8 @@ def test_folds_are_numbered_in_order_and_are_no_feature():
         ([1, 2, ""], {"folds": "extra"}, "split.column is extra, but line 4"),
         ([1], {"folds": "extra"}, "two folds or more"),
         ([0.1, 0.7, ""], {"supplied": {"old": "extra"}}, "classifiers.old.column is extra, but line 4"),
+        (["1", "0", ""], {"supplied": {"old": "extra"}}, "classifiers.old.column is extra, but line 4"),
+        (["yes", "no", ""], {"supplied": {"old": "extra"}}, "classifiers.old.column is extra, but line 4"),
         (["high", "low"], {"supplied": {"old": "extra"}}, "old.column: .*'high' is none of the labels"),
         ([1], {"supplied": {"old": "label"}}, "`column` of old is the label"),
         ([1], {"supplied": {"old": "extr"}}, "Did you mean 'extra'"),
