@@ -2,10 +2,12 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -62,7 +64,7 @@ class Predictor(BaseEstimator, ABC):
         return save_export(self, Path(path))
 
     def _read(self, frame: Any) -> Inputs:
-        cells = read_frame(frame)
+        cells = read_frame(self._with_names(frame) if isinstance(frame, np.ndarray) else frame)
         inputs = read_new_rows(cells, self.schema)
         for feature in self.schema.features:
             lost = _LOST_BY_PANDAS.intersection(feature.levels)
@@ -75,15 +77,27 @@ class Predictor(BaseEstimator, ABC):
             warnings.warn(f"These predictions are in doubt. {' '.join(doubts)}", stacklevel=3)
         return inputs
 
+    def _with_names(self, array: np.ndarray) -> pd.DataFrame:
+        """shap hands over arrays. As in scikit-learn, their columns are taken to be the features in order."""
+        if array.ndim != 2 or array.shape[1] != self.n_features_in_:
+            raise HeldoutError(f"pass a DataFrame with the study's columns: {listing(self._feature_names)}.")
+        if self.feature_names_in_ is not None:  # which shap sets to None to avoid this warning
+            warnings.warn(f"The array's columns are taken to be {listing(self._feature_names)}.", stacklevel=4)
+        return pd.DataFrame(array, columns=self._feature_names).infer_objects()
+
+    @property
+    def _feature_names(self) -> list[str]:
+        return [feature.frame_name or feature.name for feature in self.schema.features]
+
     # What scikit-learn asks of a fitted estimator.
 
     def fit(self, X: Any, y: Any = None) -> NoReturn:
         """Refuses, since cross-validating a model that has seen every row would give scores that are too good."""
         raise HeldoutError("a predictor is fitted already. To fit one on other rows, pass them to heldout.compare.")
 
-    @property
+    @cached_property
     def feature_names_in_(self) -> np.ndarray:
-        return np.array([feature.frame_name or feature.name for feature in self.schema.features], dtype=object)
+        return np.array(self._feature_names, dtype=object)
 
     @property
     def n_features_in_(self) -> int:

@@ -72,6 +72,16 @@ def test_a_model_that_gives_margins_has_no_predict_proba():
     assert not hasattr(predictor, "predict_proba")
 
 
+def test_an_array_as_shap_passes_it_holds_the_features_in_order():
+    frame = labelled(mixed(100), "classifiers")
+    predictor = predictor_of(frame, classifiers={"m": {"model": "logistic"}}, **KEYS)
+    with pytest.warns(UserWarning, match="columns are taken to be x, gappy, ward"):
+        found = predictor.predict_proba(frame[predictor.feature_names_in_].to_numpy())
+    assert_allclose(found, predictor.predict_proba(frame))
+    with pytest.raises(HeldoutError, match="pass a DataFrame"):
+        predictor.predict(frame.to_numpy())
+
+
 def weekdays(frame):
     return frame.day.dt.dayofweek.to_frame()
 
