@@ -1,4 +1,4 @@
-"""The built-in models as scikit-learn estimators, over the same code that the pipeline runs."""
+"""The R study's models as scikit-learn estimators, over the same code that the pipeline runs."""
 
 from numbers import Real
 from typing import Any, ClassVar, Self
@@ -11,27 +11,27 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from heldout.models.base import Model, log_probabilities
-from heldout.models.linear_svm import LinearSVMModel
+from heldout.models.arrays import best_class, log_probabilities
 from heldout.models.naive_bayes import NaiveBayesModel
+from heldout.models.svm import LinearSVMModel
 
 
 class _Estimator(ClassifierMixin, BaseEstimator):
-    _model_class: ClassVar[type[Model]]
-
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to numbers X of shape (rows, features) and labels y of shape (rows,)."""
         self._validate_params()
         values, labels = validate_data(self, X, y, **self._checks())
         self.classes_, codes = _encode(labels)
-        self.model_: Any = self._model_class(**self.get_params())
-        self.model_.fit(values, codes, len(self.classes_), np.zeros(values.shape[1], dtype=bool))
+        self.model_ = self._fitted_model(values, codes)
         return self
+
+    def _fitted_model(self, X: np.ndarray, codes: np.ndarray) -> Any:
+        raise NotImplementedError
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The class with the highest score; a tie goes to the first."""
         values = self._validated(X)
-        return self.classes_.take(self.model_.predict(values))
+        return self.classes_.take(best_class(self.model_.scores(values)))
 
     def _validated(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -63,7 +63,6 @@ class NaiveBayes(_Estimator):
         The classes' shares of the training rows, or equal shares.
     """
 
-    _model_class = NaiveBayesModel
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "density": [StrOptions({"normal", "kernel"})],
         "prior": [StrOptions({"empirical", "uniform"})],
@@ -72,6 +71,11 @@ class NaiveBayes(_Estimator):
     def __init__(self, density: str = "normal", prior: str = "empirical"):
         self.density = density
         self.prior = prior
+
+    def _fitted_model(self, X: np.ndarray, codes: np.ndarray) -> NaiveBayesModel:
+        model = NaiveBayesModel(self.density, self.prior)
+        model.fit_arrays(X, codes, len(self.classes_), np.zeros(X.shape[1], dtype=bool))
+        return model
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """Log probabilities of shape (rows, classes)."""
@@ -104,13 +108,17 @@ class LinearSVM(_Estimator):
     C_ : the cost that was used
     """
 
-    _model_class = LinearSVMModel
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "C": [StrOptions({"auto"}), Interval(Real, 0, None, closed="neither")]
     }
 
     def __init__(self, C: float | str = "auto"):
         self.C = C
+
+    def _fitted_model(self, X: np.ndarray, codes: np.ndarray) -> LinearSVMModel:
+        model = LinearSVMModel(self.C)
+        model.fit_arrays(X, codes, len(self.classes_))
+        return model
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         super().fit(X, y)

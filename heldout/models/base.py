@@ -1,22 +1,25 @@
-"""What the pipeline asks of a model."""
+"""What every model offers, and what it is given to learn from."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Protocol
 
 import numpy as np
 from msgspec import Meta
 
-from heldout.models.arrays import best_class
+from heldout.core.config import ModelEntry
+from heldout.core.inputs import Inputs
+from heldout.core.partition import Partition
+from heldout.core.predictions import Predictions
+from heldout.core.table import Table
+from heldout.models.folds import inner_folds
+from heldout.models.objective import Objective
+from heldout.models.preprocessing import Preprocessor, Recipe
 
-if TYPE_CHECKING:
-    from heldout.core.config import ModelEntry
-    from heldout.splitting import Partition
-
-# What a model learned, as {quantity: {feature: value}}.
+# What a model learned, as {quantity: {name: value}}.
 Learned = dict[str, dict[str, float]]
-FEWEST_SHOWN = 10  # rows behind anything that is shown of a model
 
 AUTO_OR_POSITIVE = Annotated[
     Literal["auto"] | Annotated[float, Meta(ge=1e-30, le=1e30)],
@@ -32,104 +35,75 @@ def auto_or_count(most: int) -> Any:
     ]
 
 
-class Scorer(Protocol):
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        """(rows, classes): log probabilities up to a constant per row, or else margins."""
+class Predicts(Protocol):
+    def predictions(self, inputs: Inputs) -> Predictions: ...
 
 
 @dataclass(frozen=True)
-class Context:
-    """What a fit may draw on besides its rows."""
+class Training:
+    """All that a fit may use besides the preprocessed features."""
 
-    seed: int = 0
-    folds: Callable[[], "list[Partition]"] = list  # inner folds, the same for every model of a trial
-    is_ordered: bool = False  # whether each fold trains on earlier rows only
-    # Fits another classifier to the same rows. Also gives its scores for the folds' test rows, fold after fold.
-    fit_member: "Callable[[ModelEntry], tuple[Scorer, np.ndarray]] | None" = None
+    table: Table
+    objective: Objective
+    seed: int
+    preprocessor: Preprocessor | None  # that made the features; None if the model gets the table's `Inputs`
+    # Fits another entry to the same rows. It also gives that model's predictions for the test rows of `folds`.
+    fit_member: Callable[[ModelEntry], tuple[Predicts, Predictions]] | None = None
 
+    @cached_property
+    def folds(self) -> list[Partition]:
+        return inner_folds(self.table, self.seed)
 
-NO_CONTEXT = Context()
+    @cached_property
+    def validation(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """The coded target and the weights of the folds' test rows, fold after fold."""
+        rows = np.concatenate([fold.test for fold in self.folds])
+        weights = self.table.weights
+        return self.objective.encode(self.table.target[rows]), None if weights is None else weights[rows]
 
 
 class Model(ABC):
-    """A classifier of rows X (rows, features), with NaN for missing, into classes numbered from 0."""
+    """Learns to give each row *scores*, in the form that the task's `Objective` describes.
+
+    Its features X are a matrix that was made by its `recipe`, or the table's `Inputs` if it has no recipe.
+    """
 
     name: ClassVar[str]  # of a built-in model: its `model` in params.yaml
-    title: ClassVar[str]  # what a paper's methods would call it
-    settings: ClassVar[dict[str, Any]] = {}  # its keys there, each annotated as in heldout.core.config
+    title: ClassVar[str]  # what a paper's methods would call it; {Kind} stands for Classifier or Regressor
+    settings: ClassVar[dict[str, Any]] = {}  # its keys in params.yaml, each annotated as in heldout.core.config
     libraries: ClassVar[tuple[str, ...]] = ()  # slow imports that it needs, to be loaded before workers start
-    is_quick = False  # a fit and its predictions cost a few passes over the rows
-    takes_missing = False
-    takes_categories = False
-    takes_sparse = False
-    most_levels: int | None = None  # per category, where it takes only so many
-    default_preprocess: tuple[str, ...] = ()
-    gives_probabilities = False
-    gives_scores = True
+
+    takes_weights = True
+    gives_probabilities = True  # or else margins, if it is a classifier
+    gives_scores = True  # False for a classifier that gives only labels
+    is_calibrated = False  # whether its probabilities can be taken at face value
+    is_linear = False  # whether its scores are linear in the features
+    is_penalised = True  # whether the fitted coefficients of a linear model are shrunk towards 0
 
     @abstractmethod
-    def fit(
-        self, X: Any, y: np.ndarray, n_classes: int, categorical: np.ndarray, context: Context = NO_CONTEXT
-    ) -> np.ndarray | None:
-        """Learn from training rows, which may lack some classes. `categorical` flags columns of level codes.
+    def recipe(self, asked: tuple[str, ...] | None) -> Recipe | None:
+        """How to preprocess its features, given the entry's `preprocess`."""
 
-        A model that has scored the test rows of the context's folds on its way returns those scores, fold
-        after fold, which saves a stack from fitting it again.
+    @abstractmethod
+    def fit(self, X: Any, training: Training) -> np.ndarray | None:
+        """Learn from the training rows, which may lack some classes.
+
+        A model that has scored the test rows of `training.folds` on its way returns those scores, fold after fold.
+        That saves a stack from fitting it again on each fold.
         """
 
     @abstractmethod
     def scores(self, X: Any) -> np.ndarray:
-        """As Scorer's."""
+        """An array of shape (rows, outputs)."""
 
-    def learned(self, features: list[str], classes: list[str]) -> Learned:
-        """What the report shows of the fitted model."""
-        return {}
-
-    @property
-    def is_logistic(self) -> bool:
-        """Whether the log odds are linear in the features, as `log_odds_weights` then gives them."""
-        return False
-
-    def log_odds_weights(self) -> np.ndarray | None:
-        """(classes - 1, features): each later class against the first."""
+    def decisions(self, X: Any) -> np.ndarray | None:
+        """Each row's class, for a classifier that does not simply pick the highest score."""
         return None
 
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        """The model's own decision."""
-        return best_class(self.scores(X))
+    def notes(self, rows: int) -> list[str]:
+        """What the study must say of a fit to so many rows: that they force a sample, and which key lifts it."""
+        return []
 
-    def scores_and_decisions(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scores = self.scores(X)
-        return scores, best_class(scores)
-
-
-def linear_weights(weights: np.ndarray, intercepts: np.ndarray, features: list[str], classes: list[str]) -> Learned:
-    """Describe one linear function per class, or a single one that stands for the second of two classes."""
-    return {
-        f"weight for {name}": {"(intercept)": intercept, **dict(zip(features, row, strict=True))}
-        for name, row, intercept in zip(classes[-len(weights) :], weights, intercepts, strict=True)
-    }
-
-
-def log_probabilities(scores: np.ndarray) -> np.ndarray:
-    shifted = scores - scores.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
-
-
-def event_scores(scores: np.ndarray, are_probabilities: bool) -> np.ndarray:
-    """Each class against the rest, as log odds or margins; of two classes, only the second.
-
-    Log odds keep rows apart whose probabilities would round to 0 or 1.
-    """
-    if scores.shape[1] == 2:
-        return scores[:, 1:] - scores[:, :1] if are_probabilities else scores[:, 1:]
-    if not are_probabilities:
-        return scores
-    log_p = log_probabilities(scores)
-    p = np.exp(log_p)
-    top = np.arange(len(p)), p.argmax(axis=1)
-    rest = 1 - p
-    p[top] = 0
-    rest[top] = p.sum(axis=1)
-    with np.errstate(divide="ignore"):
-        return log_p - np.log(rest)
+    def learned(self, features: list[str] | None, classes: list[str]) -> Learned:
+        """What the report shows of the fitted model. `features` names X's columns if they are the table's own."""
+        return {}

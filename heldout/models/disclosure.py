@@ -1,48 +1,49 @@
-"""Which columns, levels and classes have enough rows behind them for a model's figures to be shown."""
+"""Which columns, levels and classes have enough rows behind them for a model's parameters to be shared.
+
+A *cohort* is a set of rows that a model's parameters describe apart, such as one class. A class's mean of a flag, or
+the flag's odds ratio, would tell how many of the class's rows have it. So a column is private if it sets between one
+and nine rows of some cohort apart from the rest.
+"""
 
 import numpy as np
 
 from heldout.core.inputs import take_rows
+from heldout.core.privacy import FEWEST_ROWS
+from heldout.core.table import Table
 from heldout.models.arrays import medians
-from heldout.models.base import FEWEST_SHOWN
-from heldout.models.rows import Rows
 
-_FIRST_LOOK = 40  # rows of a class, which clear most columns
+_FIRST_LOOK = 40  # rows of a cohort, which are enough to clear most columns
 
 
-def shown_classes(rows: Rows) -> np.ndarray:
-    return np.bincount(rows.target, minlength=rows.n_classes) >= FEWEST_SHOWN
+def shown_cohorts(table: Table) -> np.ndarray:
+    return np.bincount(table.task.learning.cohorts(table), minlength=len(table.schema.classes)) >= FEWEST_ROWS
 
 
-def shown_columns(rows: Rows) -> np.ndarray:
-    """Not those that are seldom observed, nor numbers in which a class has one value but for a few rows.
-
-    The class's mean, or the column's odds ratio, would tell how many those few are.
-    """
-    shown = np.count_nonzero(~np.isnan(rows.values), axis=0) >= FEWEST_SHOWN
-    is_number = ~rows.categorical
-    for label in shown_classes(rows).nonzero()[0]:
-        own = (rows.target == label).nonzero()[0]
-        unusual, _ = _unusual_and_usual(take_rows(rows.values, own[:_FIRST_LOOK]))
-        if len(doubtful := (is_number & (unusual < FEWEST_SHOWN)).nonzero()[0]):
-            unusual, usual = _unusual_and_usual(rows.values[np.ix_(own, doubtful)])
+def shown_columns(table: Table) -> np.ndarray:
+    """Not those that are seldom observed, nor numbers in which a cohort has one value but for a few rows."""
+    shown = np.count_nonzero(~np.isnan(table.values), axis=0) >= FEWEST_ROWS
+    is_number, cohorts = ~table.schema.categorical, table.task.learning.cohorts(table)
+    for cohort in shown_cohorts(table).nonzero()[0]:
+        rows = (cohorts == cohort).nonzero()[0]
+        unusual, _ = _unusual_and_usual(take_rows(table.values, rows[:_FIRST_LOOK]))
+        if len(doubtful := (is_number & (unusual < FEWEST_ROWS)).nonzero()[0]):
+            unusual, usual = _unusual_and_usual(table.values[np.ix_(rows, doubtful)])
             shown[doubtful[_is_few(unusual) & (usual > 1)]] = False
     return shown
 
 
-def shown_levels(rows: Rows, column: int) -> np.ndarray:
-    """By level code: not a rare level, nor one that only a few rows of some class have, or lack."""
-    observed = ~np.isnan(rows.values[:, column])
-    cells = rows.values[observed, column].astype(np.intp) * rows.n_classes + rows.target[observed]
-    size = len(rows.schema.features[column].levels) * rows.n_classes
-    counts = np.bincount(cells, minlength=size).reshape(-1, rows.n_classes)
-    in_shown = counts[:, shown_classes(rows)]
-    is_telling = _is_few(in_shown) | (_is_few(in_shown.sum(axis=0) - in_shown) & (in_shown > 0))
-    return (counts.sum(axis=1) >= FEWEST_SHOWN) & ~is_telling.any(axis=1)
+def shown_levels(table: Table, codes: np.ndarray) -> np.ndarray:
+    """By level, given each row's code from 0: not a rare one, nor one that a few rows of some cohort have, or lack."""
+    is_shown = shown_cohorts(table)
+    counts = np.zeros((codes.max() + 1, len(is_shown)), dtype=np.intp)
+    np.add.at(counts, (codes, table.task.learning.cohorts(table)), 1)
+    having = counts[:, is_shown]
+    is_telling = _is_few(having) | (_is_few(having.sum(axis=0) - having) & (having > 0))
+    return (counts.sum(axis=1) >= FEWEST_ROWS) & ~is_telling.any(axis=1)
 
 
 def _is_few(counts: np.ndarray) -> np.ndarray:
-    return (counts > 0) & (counts < FEWEST_SHOWN)
+    return (counts > 0) & (counts < FEWEST_ROWS)
 
 
 def _unusual_and_usual(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""A blend of several classifiers, weighted by how they do on the inner folds."""
+"""Stacking: a weighted mean of several models, with the weights chosen on their out-of-fold predictions."""
 
 from typing import Annotated, Any, ClassVar
 
@@ -7,92 +7,90 @@ from msgspec import Meta
 
 from heldout.core.config import ModelEntry, Score, parse_entry
 from heldout.core.errors import naming
+from heldout.core.inputs import Inputs
 from heldout.core.stored import stored_as
-from heldout.models.base import NO_CONTEXT, Context, Learned, Model
-from heldout.models.calibration import Calibration
-from heldout.models.ensemble import held_labels
+from heldout.models.base import Learned, Model, Training
+from heldout.models.objective import Objective
 
-DEFAULT_MEMBERS = ("logistic", "boosting", "forest", "neural_net", "kernel_ridge")
 _PRIOR_ROWS = 0.5  # credited to every member, which keeps the weights steady on few rows
-_LEAST_WEIGHT = 0.01  # that is worth a member's time
-_STEPS = 200
+_LEAST_WEIGHT = 0.01  # that is worth the time of a member's predictions
 
 
 def members_of(of: Any, where: str) -> dict[str, ModelEntry]:
-    """The classifiers in a stack's `of`, by the names that the report gives them."""
+    """The entries in a stack's `of`, by the names that the report gives them."""
     members: dict[str, ModelEntry] = {}
     for number, item in enumerate(of, 1):
-        entry = dict(item) if isinstance(item, dict) else {"model": item}
-        model = entry.get("model")
-        name = str(entry.pop("name", model.rpartition(".")[2] if isinstance(model, str) else type(model).__name__))
-        members[f"{name} {number}" if name in members else name] = parse_entry(
-            entry, f"{where}.{name}", Score(metric="roc_auc")
-        )
+        raw = dict(item) if isinstance(item, dict) else {"model": item}
+        model = raw.get("model")
+        name = str(raw.pop("name", model.rpartition(".")[2] if isinstance(model, str) else type(model).__name__))
+        members[f"{name} {number}" if name in members else name] = parse_entry(raw, f"{where}.{name}", Score())
     return members
 
 
-@stored_as("stack")
+@stored_as("stack_model")
 class StackModel(Model):
-    """The members' calibrated probabilities are averaged with weights, and the average is calibrated again."""
+    """Each member is calibrated, the members are averaged with weights, and the average is calibrated again."""
 
     name = "stack"
-    title = "a stacked blend of classifiers, weighted and calibrated on inner folds"
+    title = "a stacked ensemble: a weighted mean of its members, with the weights chosen on inner folds"
     settings: ClassVar = {
         "of": Annotated[
-            list[Any],
-            Meta(min_length=1, max_length=50, description="a list of up to 50 names or entries of classifiers"),
+            list[Any], Meta(min_length=1, max_length=50, description="a list of up to 50 names or entries of models")
         ]
     }
-    gives_probabilities = True
+    libraries = ("scipy.optimize",)
+    is_calibrated = True
 
-    def __init__(self, of: Any = DEFAULT_MEMBERS):
+    def __init__(self, of: list[Any] | None = None):
         self.of = of
 
-    def fit(
-        self, X: Any, y: np.ndarray, n_classes: int, categorical: np.ndarray, context: Context = NO_CONTEXT
-    ) -> np.ndarray:
-        assert context.fit_member
-        held_y = held_labels(y, context.folds())
-        members, calibrations, held_p = [], [], []
-        classifiers = members_of(self.of, "of")
-        for name, classifier in classifiers.items():
+    def recipe(self, asked: tuple[str, ...] | None) -> None:
+        """Each member has its own."""
+
+    def fit(self, X: Inputs, training: Training) -> np.ndarray:
+        assert training.fit_member
+        self.objective = objective = training.objective
+        entries = members_of(self.of or training.table.task.stack_members, "of")
+        self.of = None  # estimator objects that were never fitted have no place in an export
+        members, calibrations, calibrated = [], [], []
+        for name, entry in entries.items():
             with naming(f"of.{name}"):
-                member, scores = context.fit_member(classifier)
+                member, inner_predictions = training.fit_member(entry)
+            scores = objective.scores_of(inner_predictions)
             members.append(member)
-            calibrations.append(Calibration.fit(scores, held_y))
-            held_p.append(np.exp(calibrations[-1].apply(scores)))
-        weights = _blend_weights(np.array([p[np.arange(len(held_y)), held_y] for p in held_p]))
-        self.weights = dict(zip(classifiers, weights.tolist(), strict=True))
-        self.members = [(members[i], calibrations[i], float(weights[i])) for i in weights.nonzero()[0]]
-        blended = _log(np.tensordot(weights, held_p, axes=1))
-        self.calibration = Calibration.fit(blended, held_y)
-        self.of = ()  # estimator objects that were never fitted have no place in an export
+            calibrations.append(objective.calibrate(scores, *training.validation))
+            calibrated.append(calibrations[-1].apply(scores))
+
+        weights = _best_weights(objective, np.array(calibrated), *training.validation)
+        self.weights = dict(zip(entries, weights.tolist(), strict=True))
+        self.members = [(members[i], calibrations[i]) for i in weights.nonzero()[0]]
+        self.member_weights = weights[weights > 0]
+        blended = objective.blend(np.array(calibrated), weights)
+        self.calibration = objective.calibrate(blended, *training.validation)
         return self.calibration.apply(blended)
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        parts = (weight * np.exp(own.apply(compact(member.scores(X)))) for member, own, weight in self.members)
-        return self.calibration.apply(_log(sum(parts)))
+    def scores(self, X: Inputs) -> np.ndarray:
+        calibrated = [
+            calibration.apply(self.objective.scores_of(member.predictions(X))) for member, calibration in self.members
+        ]
+        return self.calibration.apply(self.objective.blend(np.array(calibrated), self.member_weights))
 
-    def learned(self, features: list[str], classes: list[str]) -> Learned:
+    def learned(self, features: list[str] | None, classes: list[str]) -> Learned:
         return {"weight in the blend": self.weights}
 
 
-def compact(scores: np.ndarray) -> np.ndarray:
-    """Scores as a stack uses them, and so as a memo keeps them: in single precision, with each row's best at 0."""
-    bounded = scores.clip(-1e30, 1e30)
-    return np.ascontiguousarray(bounded - bounded.max(axis=1, keepdims=True), dtype=np.float32)
+def _best_weights(objective: Objective, scores: np.ndarray, y: np.ndarray, row_weights: np.ndarray | None) -> Any:
+    """The weights w, above 0 and adding up to 1, that minimise loss(blend) - sum(log w) / 2.
 
+    The second term is a Dirichlet prior. The search is over z, with w = softmax(z).
+    """
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax, softmax
 
-def _log(p: Any) -> np.ndarray:
-    return np.log(np.maximum(p, 1e-300))
+    def penalised_loss(z: np.ndarray) -> float:
+        loss = objective.loss(objective.blend(scores, softmax(z)), y, row_weights)
+        return loss - _PRIOR_ROWS * log_softmax(z).sum()
 
-
-def _blend_weights(p_of_truth: np.ndarray) -> np.ndarray:
-    """The weights of least log loss, given (members, rows) of probabilities, by expectation maximisation."""
-    p_of_truth = np.maximum(p_of_truth, 1e-300)
-    weights = np.full(len(p_of_truth), 1 / len(p_of_truth))
-    for _ in range(_STEPS):
-        credit = weights * (p_of_truth @ (1 / (weights @ p_of_truth))) + _PRIOR_ROWS
-        weights = credit / credit.sum()
+    weights = softmax(minimize(penalised_loss, np.zeros(len(scores)), method="SLSQP", tol=1e-3).x)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()

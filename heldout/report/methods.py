@@ -12,7 +12,7 @@ from heldout.data.card import Card
 from heldout.data.readers.names import find_column, title
 from heldout.inference.metrics import METRICS
 from heldout.inference.results import StudyResults
-from heldout.models.catalog import BUILT_IN, stack_members
+from heldout.models.catalog import model_title, stack_members
 
 _KEPT_TOGETHER = {
     "group": "Rows of one {group} were kept on one side of every split",
@@ -32,7 +32,7 @@ def methods(params: Params, table: Table, card: Card, results: StudyResults, ver
         if len(classes) == 2
         else f"{card.label} ({len(classes)} classes)"
     )
-    described = [f"{name} ({_classifier(own)})" for name, own in params.models.items()]
+    described = [f"{name} ({_classifier(params, own)})" for name, own in params.models.items()]
     sentences = [
         f"We predicted {outcome} from {card.features:,} variables in {results.rows:,} rows",
         *(
@@ -73,13 +73,13 @@ def _but_raw(params: Params) -> str:
     return f", except by {listing(raw)}" if raw else ""
 
 
-def _classifier(classifier: ModelEntry) -> str:
+def _classifier(params: Params, classifier: ModelEntry) -> str:
     model = classifier.model
     if not isinstance(model, str):
         parts = [" ".join(repr(model).split())]
     else:
-        parts = [BUILT_IN[model].title if model in BUILT_IN else model]
-    members = [name for name, _ in stack_members(classifier)]
+        parts = [model_title(classifier, params.task)]
+    members = [name for name, _ in stack_members(classifier, params.task)]
     parts += [f"its members were {listing(members, most=len(members))}"] if members else []
     parts += [f"{key} = {value}" for key, value in classifier.settings.items() if not (members and key == "of")]
     parts += [f"preprocessed by {listing(classifier.preprocess)}"] if classifier.preprocess else []

@@ -14,7 +14,7 @@ import heldout
 from heldout.core.predictions import Predictions
 from heldout.inference.metrics import ALL_METRICS, METRICS
 from heldout.inference.tested import Tested
-from heldout.models.base import event_scores
+from heldout.tasks.classification.learning.objective import event_scores
 from tests.inference.helpers import BAYES, evaluated, risky_rows, said
 from tests.studies import make_frame
 

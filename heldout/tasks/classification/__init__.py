@@ -19,7 +19,7 @@ class Classification(Task):
     name = "classification"
     model_noun = "classifier"
     default_metric = "roc_auc"
-    stack_members = ("logistic", "boosting", "forest", "neural_net", "kernel_ridge")
+    stack_members = ("logistic", "boosting", "forest", "neural_net")
 
     def strata(self, target: np.ndarray) -> np.ndarray:
         """The classes themselves."""

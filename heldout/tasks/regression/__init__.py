@@ -22,7 +22,7 @@ class Regression(Task):
     name = "regression"
     model_noun = "regressor"
     default_metric = "rmse"
-    stack_members = ("linear", "boosting", "forest", "neural_net", "kernel_ridge")
+    stack_members = ("linear", "boosting", "forest", "neural_net")
 
     def strata(self, target: np.ndarray) -> np.ndarray:
         """Quantile bins of the target. Equal targets share a bin."""

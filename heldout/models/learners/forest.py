@@ -1,0 +1,90 @@
+"""Extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from heldout.core.stored import stored_as
+from heldout.models.base import Training, auto_or_count
+from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_early
+from heldout.models.learners.sampling import ROWS, sample_size
+
+_LEAF_ROWS = (1, 4, 16)  # the candidates for `min_samples_leaf`
+_TRIAL_TREES = 20  # over all folds, by which a candidate is judged
+_TREE_ROWS = 200_000  # past which a hundred trees would take minutes
+_MEMORY = 600e6  # bytes for all trees. Leaves are made larger where single rows would not fit.
+
+
+@stored_as("extra_trees")
+class ForestModel(FoldEnsemble):
+    """`trees` trees, shared out among the folds. A few trees at each size of leaf decide that size first."""
+
+    name = "forest"
+    title = "extremely randomised trees (scikit-learn's ExtraTrees{Kind}), tuned and calibrated on inner folds"
+    settings: ClassVar = {"trees": auto_or_count(2000), "rows": ROWS}
+
+    def __init__(self, trees: Any = "auto", rows: Any = "auto"):
+        self.trees, self.rows = trees, rows
+
+    def notes(self, rows: int) -> list[str]:
+        if (size := sample_size(self.rows, _TREE_ROWS, rows)) == rows:
+            return []
+        return [f"Each tree of the forest was grown on a sample of {size:,} rows. `rows: all` gives it every row."]
+
+    def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
+        trees = (150 if len(folds) > 2 else 100) if self.trees == "auto" else self.trees
+        per_fold = -(-trees // len(folds))
+        forests = stop_early(self._candidates(folds, training, trees, min(per_fold, _TRIAL_TREES // len(folds))))
+        for forest, fold in zip(forests, folds, strict=True):
+            if forest.n_estimators < per_fold:
+                forest.set_params(n_estimators=per_fold, warm_start=True).fit(*fold.train)
+        return forests
+
+    def refit(self, rows: Rows, estimators: list[Any], training: Training) -> Any:
+        trees, leaf_rows = sum(forest.n_estimators for forest in estimators), estimators[0].min_samples_leaf
+        return self._forest(rows, training, trees, leaf_rows, training.seed)
+
+    def mean_of(self, scores: np.ndarray) -> np.ndarray:
+        """The folds' trees are one forest, which averages probabilities and not their logs."""
+        return self.objective.blend(scores, np.full(len(scores), 1 / len(scores)))
+
+    def fold_scores(self, estimator: Any, X: np.ndarray) -> np.ndarray:
+        return self.objective.smoothed(super().fold_scores(estimator, X))
+
+    def _candidates(
+        self, folds: list[Fold], training: Training, trees: int, first_trees: int
+    ) -> Iterator[tuple[float, list[Any]]]:
+        rows = sample_size(self.rows, _TREE_ROWS, len(folds[0].train.y))
+        outputs = self.objective.as_matrix(folds[0].train.y[:1]).shape[1]
+        # A tree has up to two nodes per leaf, and a node takes 64 bytes and 8 more per output.
+        least = int(trees * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
+        for leaf_rows in [least, *(size for size in _LEAF_ROWS if size >= 2 * least)]:
+            forests = [self._forest(fold.train, training, first_trees, leaf_rows, fold.seed) for fold in folds]
+            yield sum(map(self._error_of_many_trees, forests, folds)), forests
+
+    def _forest(self, train: Rows, training: Training, trees: int, leaf_rows: int, seed: int) -> Any:
+        rows, columns = train.X.shape
+        size = sample_size(self.rows, _TREE_ROWS, rows)
+        forest = training.table.task.learning.estimator_classes().forest(
+            trees,
+            max_features=max(round(training.objective.share_of_features * columns), min(2, columns)),
+            min_samples_leaf=leaf_rows,
+            bootstrap=size < rows,
+            max_samples=size if size < rows else None,
+            random_state=seed,
+            n_jobs=1,
+        )
+        return forest.fit(*train)
+
+    def _error_of_many_trees(self, forest: Any, fold: Fold) -> float:
+        """The squared error of an endless forest: that of these T trees, less the variance of their mean, s^2 / T.
+
+        Without the correction, a few trees would favour large leaves only because those vary less.
+        """
+        X, y, weights = fold.validation
+        votes = np.array([tree.tree_.predict(X).reshape(len(X), -1) for tree in forest.estimators_])
+        truth = self.objective.as_matrix(y)[:, getattr(forest, "classes_", slice(None))]
+        variance = votes.var(axis=0) / max(1, len(votes) - 1)
+        errors = ((votes.mean(axis=0) - truth) ** 2 - variance).sum(axis=1)
+        return float(errors.sum() if weights is None else errors @ weights)

@@ -1,0 +1,121 @@
+"""A user's estimator as a `Model`. Each task adds how to ask it for scores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+
+from heldout.core.errors import HeldoutError
+from heldout.models.base import Model, Training
+from heldout.models.preprocessing import STANDARD_STEPS, Recipe
+from heldout.models.scikit import libraries
+from heldout.models.scikit.building import build_estimator, describe_error
+from heldout.models.scikit.frames import FrameMaker
+from heldout.models.scikit.wrapper_folds import dependent_folds
+
+# What to do about the commonest of the libraries' complaints, by a part of the message.
+_FIXES = {
+    "Got 'None'": "In YAML, None is written null.",
+    "Got [": "To try several values, put the setting under `tune`.",
+    "Negative values": "Scaling makes values negative; `preprocess: [impute, onehot]` leaves it out.",
+    "class_weight": "An object's keys are the table's labels. By import path, the classes are numbered from 0 in the "
+    "order that `prepare` prints, so the positive one of two is 1.",
+    "only supported for dataframes": "`preprocess: []` gives a Pipeline the columns with their names.",
+    "cat_features": "`preprocess: []` gives it the columns with their names.",
+    "'groups' parameter": "Name the column of groups under the dataset's `group`.",
+}
+_SIGNS_OF_RAW_COLUMNS = ("contains NaN", "convert string", "Cannot cast", "DateTime64", "Timestamp")
+_RAW_COLUMNS_FIX = (
+    "It gets the columns as they are: put it in a Pipeline that imputes and codes them, "
+    'or give it as {"model": estimator, "preprocess": ["impute", "scale", "onehot"]}.'
+)
+_NUMBERS_ONLY = ("sklearn", "imblearn", "heldout")  # packages whose estimators take strings only in a Pipeline
+_LINEAR_MODULES = ("sklearn.linear_model", "sklearn.discriminant_analysis")
+
+
+class ScikitModel(Model):
+    kind: ClassVar[str]  # the `estimator_type` in scikit-learn's tags
+
+    frame_maker: FrameMaker | None = None  # where the estimator gets the table's own columns
+    category_sizes: dict[int, int] | None = None  # by column, where it gets preprocessed level codes as categories
+
+    def __init__(self, model: Any, settings: dict[str, Any], seed: int):
+        self.is_object = not isinstance(model, str)
+        self.path = type(model).__name__ if self.is_object else model
+        with self.reporting_errors():
+            self.estimator = build_estimator(model, settings, self.kind)
+            libraries.make_repeatable(self.estimator, seed)
+            self.takes_weights = libraries.weight_argument(self.estimator) is not None
+        last = libraries.step_at(self.estimator, -1)
+        given = libraries.settings_of(last)
+        self.is_linear = type(last).__module__.startswith(_LINEAR_MODULES) or type(last).__name__.startswith("Linear")
+        self.is_penalised = any(key in given for key in ("C", "Cs", "alpha", "alphas")) and not (
+            given.get("penalty", "") is None or given.get("C") == np.inf or given.get("alpha") == 0
+        )
+
+    def recipe(self, asked: tuple[str, ...] | None) -> Recipe | None:
+        """An object gets the table's own columns unless it asks for steps, and an import path if it asks for none."""
+        from sklearn.utils import get_tags
+
+        parts = list(libraries.parts_of(self.estimator))
+        codes_its_own = any(hasattr(part, "steps") or libraries.library_of(part) not in _NUMBERS_ONLY for part in parts)
+        if (self.is_object and not asked) or (asked == () and codes_its_own):
+            return None
+        with self.reporting_errors():
+            tags = get_tags(self.estimator).input_tags
+        levels = libraries.category_levels(self.estimator)
+        steps = set(asked if asked is not None else ("impute", "scale") if levels else STANDARD_STEPS)
+        # It also gets the steps that it cannot do without.
+        steps |= (set() if tags.allow_nan else {"impute"}) | (set() if levels else {"onehot"})
+        is_sparse = tags.sparse and {"impute", "onehot"} <= steps
+        text = "tfidf" if is_sparse else "svd"
+        return Recipe(frozenset(steps), takes_sparse=is_sparse, text=text, most_levels=levels)
+
+    def fit_estimator(self, X: Any, y: np.ndarray, training: Training) -> None:
+        import pandas as pd
+
+        table = training.table
+        with self.reporting_errors():
+            if training.preprocessor is None:
+                self.frame_maker = FrameMaker(self.estimator, X)
+            elif codes := np.flatnonzero(training.preprocessor.is_code).tolist():
+                self.category_sizes = {j: int(X[:, j].max()) + 2 for j in codes}
+                libraries.declare_categories(self.estimator, [f"x{j}" for j in codes])
+            weights = {} if table.weights is None else {str(libraries.weight_argument(self.estimator)): table.weights}
+            with dependent_folds(self.estimator, table, training.seed) as has_folds:
+                # The index of a Series tells the folds of a nested wrapper which rows it has.
+                self.estimator.fit(self._input(X), pd.Series(y) if has_folds else y, **weights)
+
+    def ask(self, method: str, X: Any) -> np.ndarray:
+        with self.reporting_errors():
+            options = libraries.prediction_options(self.estimator)
+            return np.asarray(getattr(self.estimator, method)(self._input(X), **options))
+
+    def _input(self, X: Any) -> Any:
+        import pandas as pd
+
+        if self.frame_maker:
+            return self.frame_maker.frame(X)
+        if not self.category_sizes:
+            # Other models share this matrix, and an estimator may write into what it is given.
+            return X.copy(order="K") if isinstance(X, np.ndarray) else X.copy()
+        frame = pd.DataFrame(X, copy=True).add_prefix("x")
+        for j, size in self.category_sizes.items():
+            codes = X[:, j].astype(np.intp) + 1  # a gap or an unseen level, which was -1, becomes a level of its own
+            frame[f"x{j}"] = pd.Categorical.from_codes(np.where(codes < size, codes, 0), range(size))
+        return frame
+
+    @contextmanager
+    def reporting_errors(self) -> Iterator[None]:
+        """Turn whatever the estimator raises into a short error of ours."""
+        try:
+            yield
+        except (HeldoutError, MemoryError):
+            raise
+        except (Exception, SystemExit) as error:
+            cause = describe_error(error)
+            fix = next((fix for sign, fix in _FIXES.items() if sign in cause), "Check its settings.")
+            if self.frame_maker and any(sign in cause for sign in _SIGNS_OF_RAW_COLUMNS):
+                fix = _RAW_COLUMNS_FIX
+            raise HeldoutError(f"{self.path} failed: {cause}. {fix}") from None
