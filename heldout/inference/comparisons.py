@@ -1,18 +1,17 @@
-"""Verdicts on pairs of classifiers."""
+"""Verdicts on pairs of models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
-from heldout.inference.intervals import defined
-from heldout.inference.metrics import ALL_METRICS
-from heldout.inference.noise import ALPHA, Noise, quantile
-from heldout.splitting import Design
+from heldout.core.partition import Design
+from heldout.inference.held_out_rows import FEWEST_GROUPS
+from heldout.inference.intervals import ALPHA, UNBOUNDED, Estimate, Limits, MeanAndVariance, defined
+from heldout.inference.metric import MetricInfo
 
-FEWEST_GROUPS = 4  # that allow a verdict
-_UNSEEN_DISAGREEMENTS = 2  # two classifiers that agree on every row so far may yet differ on the next
+# The first model's score less the second's, by their names.
+Differences = Mapping[tuple[str, str], MeanAndVariance]
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Comparison:
 
     @property
     def excludes_zero(self) -> bool:
-        """Whether this pair would differ if it were the only one tested."""
+        """Whether this pair would differ significantly if it were the only one tested."""
         return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
 
 
@@ -40,35 +39,34 @@ def allows_verdicts(design: Design, trials: int) -> bool:
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
-    """Adjust for the number of tests. NaN stays NaN and does not count as one."""
+    """Adjust for the number of tests (Holm 1979). NaN stays NaN and does not count as one."""
     p = np.array(p_values, dtype=float)
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     p[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
     return p
 
 
-def judge(differences: Mapping[tuple[str, str], Noise], metric: str, rope: float, allowed: bool) -> list[Comparison]:
-    """Judge one family of pairs. Unless verdicts are `allowed`, each is "cannot tell"."""
-    tests = [_test(noise) for noise in differences.values()]
-    adjusted = holm([p if allowed else np.nan for _, _, p in tests])
-    widest = ALL_METRICS[metric].limits[1]
+def judge(differences: Differences, name: str, metric: MetricInfo, rope: float, allowed: bool) -> list[Comparison]:
+    """Judge one family of pairs on the metric of that name. Unless verdicts are `allowed`, each is "cannot tell".
+
+    `rope` is in the metric's units. The p-values are corrected for the size of the family, and the intervals are not.
+    """
+    adjusted = holm([difference.p_value() if allowed else np.nan for difference in differences.values()])
     comparisons = []
-    for (pair, noise), (low, high, _), p in zip(differences.items(), tests, adjusted, strict=True):
+    for pair, difference, p in zip(differences, differences.values(), adjusted, strict=True):
+        low, high = difference.t_interval()
         if allowed and -rope < low and high < rope:
             verdict = "equivalent"
         elif p < ALPHA:
-            verdict = "better" if noise.mean * ALL_METRICS[metric].direction > 0 else "worse"
+            verdict = "better" if difference.mean * metric.direction > 0 else "worse"
         else:
             verdict = "cannot tell"
-        ends = map(defined, np.clip([low, high], -widest, widest))
-        comparisons.append(Comparison(*pair, metric, defined(noise.mean), next(ends), next(ends), defined(p), verdict))
+        shown = Estimate.within(limits_of_difference(metric), difference.mean, low, high)
+        comparisons.append(Comparison(*pair, name, shown.value, shown.low, shown.high, defined(p), verdict))
     return comparisons
 
 
-def _test(noise: Noise) -> tuple[float, float, float]:
-    """A difference's interval, and its two-sided p-value. Both allow for all of its bias and for none of it."""
-    error = np.sqrt(noise.variance + _UNSEEN_DISAGREEMENTS * noise.step**2)
-    least, most = np.sort([noise.mean, noise.mean - noise.bias])
-    reach = quantile(noise.degrees) * error
-    from_zero = np.abs(np.clip(0, least, most))
-    return float(least - reach), float(most + reach), 2 * float(scipy.special.stdtr(noise.degrees, -from_zero / error))
+def limits_of_difference(metric: MetricInfo) -> Limits:
+    """The least and the most by which two values of the metric can differ."""
+    least, most = metric.limits
+    return UNBOUNDED if least is None or most is None else (least - most, most - least)

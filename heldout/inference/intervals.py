@@ -1,57 +1,125 @@
-"""95% intervals that respect a metric's range."""
+"""95% confidence intervals that stay within what a figure can be."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import scipy
 
-from heldout.inference.noise import ALPHA, NORMAL_QUANTILE, Noise, quantile
+ALPHA = 0.05
+NORMAL_QUANTILE = NormalDist().inv_cdf(1 - ALPHA / 2)
 
-UNBOUNDED = (-np.inf, np.inf)
+Limits = tuple[float | None, float | None]  # the least and the most that a figure can be; None where it has no limit
+UNBOUNDED: Limits = (None, None)
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure with its 95% interval. None stands for undefined, or for suppressed."""
+    """A figure with its 95% confidence interval. None stands for undefined, or for suppressed."""
 
     value: float | None = None
     low: float | None = None
     high: float | None = None
 
+    @classmethod
+    def within(cls, limits: Limits, value: float, low: float, high: float) -> "Estimate":
+        """With ends that are cut off at the limits, and None in place of NaN."""
+        least, most = -np.inf if limits[0] is None else limits[0], np.inf if limits[1] is None else limits[1]
+        return cls(*(defined(min(max(figure, least), most)) for figure in (value, low, high)))
+
     def __format__(self, style: str) -> str:
         if self.low is None or self.high is None:
             return "-" if self.value is None else format(self.value, style)
-        return f"{self.value:{style}} (95% interval {self.low:{style}} to {self.high:{style}})"
+        return f"{self.value:{style}} (95% confidence interval {self.low:{style}} to {self.high:{style}})"
 
 
-def defined(value: float | np.ndarray) -> float | None:
+@dataclass(frozen=True)
+class MeanAndVariance:
+    """A mean with all that its interval needs. NaN stands for undefined."""
+
+    mean: float
+    variance: float
+    degrees: float  # of freedom
+    row_effect: float = 0.0  # how far one badly predicted row would move the mean
+    bias: float = 0.0  # an interval allows both for all of it and for none of it
+
+    @property
+    def standard_error(self) -> float:
+        """It is above 0 even if all rows agree, since the next row might not."""
+        return math.sqrt(self.variance + self.row_effect**2)
+
+    def margin(self, tail: float = ALPHA / 2) -> float:
+        """How far a t interval reaches to one side, if it is to miss on that side with probability `tail`."""
+        return float(scipy.special.stdtrit(self.degrees, 1 - tail)) * self.standard_error
+
+    def t_interval(self, tail: float = ALPHA / 2) -> tuple[float, float]:
+        """The symmetric interval, which suits a difference."""
+        return self._with_bias(self.mean - self.margin(tail), self.mean + self.margin(tail))
+
+    def p_value(self) -> float:
+        """Two-sided, for a true mean of 0. It is below ALPHA where `t_interval` excludes 0."""
+        low, high = self._with_bias(self.mean, self.mean)
+        distance = max(low, -high, 0)
+        if self.standard_error == 0:
+            return float(distance == 0)
+        return 2 * float(scipy.special.stdtr(self.degrees, -distance / self.standard_error))
+
+    def estimate(self, limits: Limits) -> Estimate:
+        """The mean with an interval that leans away from a near limit, as the figure's distribution does."""
+        least, most = limits
+        margin = self.margin()
+        if not margin > 0 or (least is None and most is None):
+            low, high = self.mean - margin, self.mean + margin
+        elif least is not None and most is not None:
+            span = most - least
+            ends = _wilson((self.mean - least) / span, margin / span, self.row_effect / span)
+            low, high = (least + span * end for end in ends)
+        elif least is not None:
+            low, high = (least + end for end in _on_log_scale(self.mean - least, margin, self.row_effect))
+        elif most is not None:
+            high, low = (most - end for end in _on_log_scale(most - self.mean, margin, self.row_effect))
+        return Estimate.within(limits, self.mean, *self._with_bias(low, high))
+
+    def _with_bias(self, low: float, high: float) -> tuple[float, float]:
+        return low - max(self.bias, 0), high - min(self.bias, 0)
+
+
+UNDEFINED = MeanAndVariance(np.nan, np.nan, np.nan)
+
+
+def defined(value: float) -> float | None:
     """A plain number, with None for NaN and infinity."""
-    return float(value) if np.isfinite(value) else None
+    return float(value) if math.isfinite(value) else None
 
 
-def estimates(noise: Noise, limits: tuple[float, float]) -> list[Estimate]:
-    """One for each of the means in `noise`."""
-    columns = (np.ravel(column) for column in (noise.mean, *bounds(noise, limits)))
-    return [Estimate(*map(defined, figures)) for figures in zip(*columns, strict=True)]
+def independent_change(before: Estimate, after: Estimate) -> Estimate:
+    """The change between estimates from different rows, by squaring and adding their margins (Newcombe 1998)."""
+    old, old_low, old_high, new, new_low, new_high = np.array(
+        [before.value, before.low, before.high, after.value, after.low, after.high], dtype=float
+    )
+    below, above = math.hypot(new - new_low, old_high - old), math.hypot(new_high - new, old - old_low)
+    return Estimate.within(UNBOUNDED, new - old, new - old - below, new - old + above)
 
 
-def bounds(noise: Noise, limits: tuple[float, float]) -> tuple[np.ndarray, np.ndarray]:
-    """The ends of the interval. There is one even where all rows agree, since the next row might not."""
-    mean, step = noise.mean, noise.step
-    variance = noise.variance * (quantile(noise.degrees) / NORMAL_QUANTILE) ** 2 + step**2
-    if limits == (0, 1):
-        # Clopper and Pearson's interval at the effective number of rows (Korn and Graubard 1998).
-        mean = mean.clip(0, 1)
-        rows = (mean + step) * (1 - mean + step) / (1 + step) / variance
-        good, bad = mean * rows, (1 - mean) * rows
-        low = np.where(good == 0, 0, scipy.special.betaincinv(good, bad + 1, ALPHA / 2))
-        high = np.where(bad == 0, 1, scipy.special.betaincinv(good + 1, bad, 1 - ALPHA / 2))
-    elif limits[0] == 0:
-        # Its counterpart without an upper limit, as for a Poisson count.
-        scale = variance / (mean + step)
-        low = np.where(mean == 0, 0, scale * scipy.special.gammaincinv(mean / scale, ALPHA / 2))
-        high = scale * scipy.special.gammaincinv(mean / scale + 1, 1 - ALPHA / 2)
-    else:
-        reach = NORMAL_QUANTILE * np.sqrt(variance)
-        low, high = mean - reach, mean + reach
-    return (low - np.maximum(noise.bias, 0)).clip(*limits), (high - np.minimum(noise.bias, 0)).clip(*limits)
+def _wilson(share: float, margin: float, row_effect: float) -> tuple[float, float]:
+    """Wilson's interval for a share, at the number of rows n that gives this margin (Kott and Carr 1997).
+
+    From margin^2 = t^2 p (1 - p) / n. Adding one row to each side keeps n finite at a share of 0 or 1.
+    """
+    share = min(max(share, 0), 1)
+    binomial_variance = (share + row_effect) * (1 - share + row_effect) / (1 + row_effect)
+    if binomial_variance == 0:
+        return share - margin, share + margin
+    t2_over_n = margin**2 / binomial_variance
+    centre, reach = share + t2_over_n / 2, math.sqrt(t2_over_n * share * (1 - share) + t2_over_n**2 / 4)
+    return min((centre - reach) / (1 + t2_over_n), share), max((centre + reach) / (1 + t2_over_n), share)
+
+
+def _on_log_scale(distance: float, margin: float, row_effect: float) -> tuple[float, float]:
+    """An interval for a distance from a limit that is symmetric in log(distance + row_effect), by the delta method."""
+    centre = distance + row_effect
+    if centre <= 0:
+        return distance, distance + margin
+    factor = float(np.exp(margin / centre))
+    return centre / factor - row_effect, centre * factor - row_effect

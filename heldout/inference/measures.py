@@ -1,51 +1,57 @@
-"""Summaries of what each trial measured besides its predictions."""
-
-from dataclasses import replace
+"""Intervals for what was measured while a model was trained, which is known by trial only."""
 
 import numpy as np
 
-from heldout.inference.intervals import UNBOUNDED, Estimate, estimates
-from heldout.inference.metrics import Metric
-from heldout.inference.noise import noise_of_trials
-from heldout.inference.tally import Tally
+from heldout.inference.held_out_rows import HeldOutRows
+from heldout.inference.intervals import Estimate, MeanAndVariance, defined
+from heldout.inference.metric import MetricInfo
+from heldout.inference.variance import variance_from_trials
 from heldout.running.runs import TrainingRecord
 
 
-def importance(record: TrainingRecord, tally: Tally) -> dict[str, Estimate]:
-    """Each feature's permutation importance, the largest first."""
-    summary = _summary(record, "importance", tally, UNBOUNDED, step=0)
-    return dict(sorted(summary.items(), key=lambda item: (item[1].value is None, -(item[1].value or 0))))
+def importance(record: TrainingRecord, rows: HeldOutRows, metric: MetricInfo, score: Estimate) -> dict[str, Estimate]:
+    """Each feature's permutation importance, the largest first. `score` is the model's own on that metric."""
+    # Shuffling can take the score no further than to the metric's limits.
+    worst, best = metric.limits if metric.direction > 0 else metric.limits[::-1]
+    least, most = (
+        None if limit is None or score.value is None else metric.direction * (score.value - limit)
+        for limit in (best, worst)
+    )
+    estimates = {}
+    for feature, fall in _over_trials(record, "importance", rows).items():
+        # Importance may be measured on a sample of the test rows, so its mean can lie a little beyond those limits.
+        limits = None if least is None else min(least, fall.mean), None if most is None else max(most, fall.mean)
+        estimates[feature] = Estimate.within(limits, fall.mean, *fall.t_interval())
+    return dict(sorted(estimates.items(), key=lambda item: (item[1].value is None, -(item[1].value or 0))))
 
 
 def learning_curve(
-    record: TrainingRecord, tally: Tally, metric: Metric, whole: Estimate
+    record: TrainingRecord, rows: HeldOutRows, metric: MetricInfo, score: Estimate
 ) -> list[tuple[float, Estimate]]:
-    """The metric at each share of the training rows, ending with the study's own score on `whole` of them."""
-    summary = _summary(record, "learning_curve", tally, metric.limits, step=float(metric.surprise) / tally.sample.rows)
-    points = {float(share): _at_least_as_wide(estimate, whole, metric) for share, estimate in summary.items()}
-    return sorted((points | {1.0: whole}).items()) if points else []
+    """The metric at each share of the training rows, ending with the model's `score` on all of them."""
+    points = {
+        float(share): _at_least_as_wide(point, score, metric)
+        for share, point in _over_trials(record, "learning_curve", rows).items()
+    }
+    return sorted((points | {1.0: score}).items()) if points else []
 
 
-def _summary(
-    record: TrainingRecord, measure: str, tally: Tally, limits: tuple[float, float], step: float
-) -> dict[str, Estimate]:
+def _over_trials(record: TrainingRecord, measure: str, rows: HeldOutRows) -> dict[str, MeanAndVariance]:
     by_trial = record.measured.get(measure, [])
-    keys = list(dict.fromkeys(key for figures in by_trial for key in figures))
-    if not keys:
-        return {}
-    values = np.array([[figures.get(key) for figures in by_trial] for key in keys], dtype=float)
-    # A measure that gave nothing in some trial leaves no trace of which, so its trials then weigh the same.
-    trials = tally.trials(values)
-    if len(by_trial) != len(trials.rows):
-        trials = replace(trials, rows=np.ones(len(by_trial)))
-    return dict(zip(keys, estimates(noise_of_trials(trials, step), limits), strict=True))
+    # If a measure gave nothing in some trials, the record does not say in which, so the others weigh the same.
+    weights = rows.trial_weights if len(by_trial) == len(rows.trial_weights) else np.ones(len(by_trial))
+    return {
+        key: variance_from_trials(
+            np.array([figures.get(key) for figures in by_trial], dtype=float), weights, rows.design, rows.test_share
+        )
+        for key in dict.fromkeys(key for figures in by_trial for key in figures)
+    }
 
 
-def _at_least_as_wide(point: Estimate, whole: Estimate, metric: Metric) -> Estimate:
-    """The trials' spread misses the chance in the class shares. The full fit's interval, on the same rows, has it."""
-    if point.value is None or whole.value is None or whole.low is None or whole.high is None:
-        return point
-    shift = point.value - whole.value
-    low = min(whole.low + shift, np.inf if point.low is None else point.low)
-    high = max(whole.high + shift, -np.inf if point.high is None else point.high)
-    return Estimate(point.value, max(low, metric.limits[0]), min(high, metric.limits[1]))
+def _at_least_as_wide(point: MeanAndVariance, score: Estimate, metric: MetricInfo) -> Estimate:
+    """The trials' spread misses the chance in the strata's shares. The full fit's interval, on the same rows, has it."""
+    if score.value is None or score.low is None or score.high is None:
+        return Estimate(defined(point.mean))
+    low, high = point.t_interval()
+    shift = point.mean - score.value
+    return Estimate.within(metric.limits, point.mean, np.fmin(low, score.low + shift), np.fmax(high, score.high + shift))

@@ -1,112 +1,155 @@
-"""Pair the trials of two versions of a study, as `heldout diff` does, from the aggregates that git holds."""
+"""Compare versions of a study that tested the same rows, as `heldout diff` does, from the aggregates that git holds.
 
-import hashlib
+Git has each trial's scores but no rows, so the variance comes from the trials' spread.
+"""
+
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from heldout.core.config import Score
+from heldout.core.partition import Design
 from heldout.core.rounding import significant
-from heldout.core.table import Table
-from heldout.inference.comparisons import allows_verdicts
-from heldout.inference.metrics import ALL_METRICS
-from heldout.inference.noise import Noise, Trials, noise_of_trials
+from heldout.core.task import Task
+from heldout.inference.comparisons import Comparison, allows_verdicts, judge
+from heldout.inference.intervals import MeanAndVariance
+from heldout.inference.metric import MetricInfo
 from heldout.inference.results import StudyResults
-from heldout.splitting import Design, Partitions
-
-ByTrial = Mapping[str, np.ndarray]  # one classifier's columns of plots/trials.csv
+from heldout.inference.standings import Contest, Standing
+from heldout.inference.variance import variance_from_trials
 
 
 @dataclass(frozen=True)
 class Pairing:
-    """This goes into git, so nothing here may give a cell of the table away. Release 0.1.0 wrote the first four."""
+    """What comparing needs besides plots/trials.csv. It goes into git, so nothing here may give a cell away.
+
+    Release 0.1.0 wrote the first two fields, and release 0.2.0 the first five.
+    """
 
     rows: int
-    labels: str
-    splits: str
-    test_to_train: float
+    test_to_train: float  # the ratio of their rows in a trial; 0 if nothing is trained
     design: Design | None = None
-    steps: dict[str, float] = field(default_factory=dict)  # as in Results
-    share_effects: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # by classifier, as in Result
+    steps: dict[str, float] = field(default_factory=dict)  # StudyResults.row_effects
+    share_effects: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # by model: its stratum_effects
+    metric: str | None = None  # the study's
+    metrics: dict[str, MetricInfo] = field(default_factory=dict)  # those that have units, which rope is relative to
+    baseline: dict[str, float | None] = field(default_factory=dict)  # its scores on those
+    trial_weights: list[float] = field(default_factory=list)  # given if the rows have weights
 
 
-def pairing_of(table: Table, splits: Partitions, results: StudyResults) -> Pairing:
+def pairing_of(results: StudyResults[Any]) -> Pairing:
     """What a later version of the study needs in order to be compared with this one."""
-    drawn = hashlib.sha256()
-    for partition in splits:
-        drawn.update(partition.test.astype("int32").tobytes() + b"end")
+    with_units = {name: metric for name, metric in results.metrics.items() if metric.has_units}
     return Pairing(
-        len(table.target),
-        hashlib.sha256(table.target.data).hexdigest()[:16],
-        drawn.hexdigest()[:16],
-        round(results.test_to_train, 9),
+        results.rows,
+        0 if results.design == "fixed" else round(results.test_share / (1 - results.test_share), 9),
         results.design,
-        {metric: significant(step) or 0 for metric, step in results.steps.items()},
+        {name: significant(effect) or 0 for name, effect in results.row_effects.items()},
         {
-            name: {metric: [round(effect, 6) + 0.0 for effect in own] for metric, own in result.share_effects.items()}
-            for name, result in results.results.items()
+            model: {
+                name: [results.metrics[name].rounded(effect) or 0 for effect in effects]
+                for name, effects in result.stratum_effects.items()
+                if results.metrics[name].compared
+            }
+            for model, result in results.results.items()
         },
+        results.metric,
+        with_units,
+        {name: significant(results.baseline[name].value) for name in with_units},
+        [significant(weight) or 0 for weight in results.trial_weights] if results.weighted else [],
     )
 
 
 @dataclass(frozen=True)
 class Version:
-    """One classifier in one version of a study."""
+    """One model in one version of a study."""
 
     name: str
-    by_trial: ByTrial
+    by_trial: Mapping[str, np.ndarray]  # its columns of plots/trials.csv
     pairing: Pairing
 
-    def trials(self, metric: str) -> Trials:
-        """A metric by trial. It is undefined throughout if this version did not record it."""
-        undefined = np.full(len(self.by_trial["trial"]), np.nan)
-        rows = self.by_trial.get("rows", np.ones(len(undefined)))
-        test_share = self.pairing.test_to_train / (1 + self.pairing.test_to_train)
-        return Trials(self.by_trial.get(metric, undefined), rows, self.pairing.design or "random", test_share)
+    def values(self, metric: str) -> np.ndarray:
+        """A metric by trial. It is NaN throughout if this version did not record it."""
+        return self.by_trial.get(metric, np.full(len(self.by_trial["trial"]), np.nan))
+
+    @property
+    def trial_weights(self) -> np.ndarray:
+        """Each trial's weight in a mean."""
+        if self.pairing.trial_weights:
+            return np.array(self.pairing.trial_weights)
+        return self.by_trial.get("rows", np.ones(len(self.by_trial["trial"])))
+
+    def mean(self, metric: str) -> float:
+        """As on the leaderboard; NaN if undefined."""
+        return variance_from_trials(self.values(metric), self.trial_weights, "fixed", 1).mean
 
 
-def change(old: Version, new: Version, metric: str) -> tuple[Noise, bool]:
-    """The change in a metric between versions with the same splits, and whether their trials allow a verdict."""
-    before, after = old.trials(metric), new.trials(metric)
-    trials = Trials(after.values - before.values, after.rows, after.design, after.test_share)
-    if new.pairing.design is None:
-        trials = _without_repeated_splits(trials, old, new)
-    step = new.pairing.steps.get(metric) or _step_from_counts(new, metric)
-    hidden = _variance_of_class_shares(old, new, metric) if trials.design == "random" else 0
-    return noise_of_trials(trials, step, hidden), allows_verdicts(trials.design, len(trials.values))
+def metrics_for(task: Task, version: Version) -> dict[str, MetricInfo]:
+    """The metrics that this version recorded by trial, by their columns. No code of the user's is imported."""
+    metrics = {name: metric.info for name, metric in task.scoring.built_in_metrics(Score()).items()}
+    return {name: metric for name, metric in (metrics | version.pairing.metrics).items() if name in version.by_trial}
 
 
-def _without_repeated_splits(trials: Trials, old: Version, new: Version) -> Trials:
-    """Release 0.1.0 drew the same few groups again and again, which shows as trials that agree in every figure."""
-    figures = [column for side in (old, new) for key, column in side.by_trial.items() if key != "trial"]
-    _, distinct = np.unique(np.nan_to_num(figures), axis=1, return_index=True)
-    if 2 * len(distinct) > len(trials.values):
-        return trials
-    return Trials(trials.values[distinct], trials.rows[distinct], "groups", trials.test_share)
+def changes(
+    versions: Mapping[str, tuple[Version, Version]], task: Task, rope: float
+) -> dict[str, dict[str, Comparison]]:
+    """By metric and then model: the new version against the old, with Holm's correction over the models."""
+    judged = {}
+    for _, some_version in list(versions.values())[:1]:
+        for name, metric in metrics_for(task, some_version).items():
+            found = {(model, model): _difference(new, old, name, task) for model, (old, new) in versions.items()}
+            differences = {pair: difference for pair, (difference, _) in found.items()}
+            allowed = all(allows for _, allows in found.values())
+            gap = metric.rope_in_units(rope, [some_version.pairing.baseline.get(name), some_version.mean(name)])
+            judged[name] = {pair.first: pair for pair in judge(differences, name, metric, gap, allowed)}
+    return judged
 
 
-def _event_share(version: Version) -> float:
-    """From the four counts, which only two classes have; one half otherwise."""
-    counts = version.by_trial
-    events = (counts["true_positives"] + counts["false_negatives"]).sum()
-    others = (counts["true_negatives"] + counts["false_positives"]).sum()
-    return float(np.nan_to_num(events / (events + others), nan=0.5))
+def standings(
+    versions: Mapping[str, Version], task: Task, metric: str, rope: float
+) -> tuple[dict[str, Standing], float | None]:
+    """Each version's standing among all of them, and the leader's score corrected for being the best of several."""
+    means = {label: mean for label, version in versions.items() if not np.isnan(mean := version.mean(metric))}
+    if not means:
+        return dict.fromkeys(versions, Standing()), None
+    found = {(a, b): _difference(versions[a], versions[b], metric, task) for a, b in itertools.permutations(means, 2)}
+    last = versions[list(means)[-1]]
+    info = metrics_for(task, last)[metric]
+    contest = Contest(
+        means,
+        {pair: difference for pair, (difference, _) in found.items()},
+        info,
+        info.rope_in_units(rope, [last.pairing.baseline.get(metric), last.mean(metric)]),
+        all(allows for _, allows in found.values()),
+    )
+    return {label: contest.standings.get(label, Standing()) for label in versions}, contest.corrected_score()
 
 
-def _step_from_counts(version: Version, metric: str) -> float:
-    share = _event_share(version)
-    rows = version.pairing.rows * (1 if metric in ("accuracy", "brier") else 4 * share * (1 - share))
-    return float(ALL_METRICS[metric].surprise) / max(rows, 1)
+def _difference(first: Version, second: Version, metric: str, task: Task) -> tuple[MeanAndVariance, bool]:
+    """The first version's score less the second's, and whether their trials allow a verdict."""
+    values, weights = first.values(metric) - second.values(metric), first.trial_weights
+    design = first.pairing.design or second.pairing.design
+    if design is None:
+        # Release 0.1.0 drew the same few groups again and again, which shows as trials that agree in every figure.
+        figures = [column for side in (first, second) for key, column in side.by_trial.items() if key != "trial"]
+        _, distinct = np.unique(np.nan_to_num(figures), axis=1, return_index=True)
+        design = "random"
+        if 2 * len(distinct) <= len(values):
+            design, values, weights = "groups", values[distinct], weights[distinct]
+
+    hidden_variance = _variance_of_stratum_shares(first, second, metric, task) if design == "random" else 0
+    row_effects = [side.pairing.steps.get(metric, 1 / side.pairing.rows) for side in (first, second)]
+    test_share = first.pairing.test_to_train / (1 + first.pairing.test_to_train)
+    difference = variance_from_trials(values, weights, design, test_share, np.hypot(*row_effects), hidden_variance)
+    return difference, allows_verdicts(design, len(values)) and len(values) > 1
 
 
-def _variance_of_class_shares(old: Version, new: Version, metric: str) -> float:
-    """A change that helps one class and harms another is as uncertain as their shares, which trials do not vary."""
-    before, after = (side.pairing.share_effects.get(side.name, {}).get(metric) for side in (old, new))
-    if before and after:
-        return float((np.subtract(after, before) ** 2).sum())
-    if metric not in ("accuracy", "brier"):
-        return 0
-    # For release 0.1.0: exact for the accuracy of two classes, and a stand-in for the Brier score.
-    gains = [new.trials(rate).mean - old.trials(rate).mean for rate in ("sensitivity", "specificity")]
-    share = _event_share(new)
-    return float(np.nan_to_num(share * (1 - share) * (gains[0] - gains[1]) ** 2 / new.pairing.rows))
+def _variance_of_stratum_shares(first: Version, second: Version, metric: str, task: Task) -> float:
+    """A change that helps one stratum and harms another is as uncertain as their shares, which trials do not vary."""
+    effects = [side.pairing.share_effects.get(side.name, {}).get(metric) for side in (first, second)]
+    if not (effects[0] and effects[1]):
+        effects = [task.scoring.stratum_effects(side.by_trial, side.pairing.rows, metric) for side in (first, second)]
+    return float((np.subtract(effects[0], effects[1]) ** 2).sum())  # type: ignore[arg-type]

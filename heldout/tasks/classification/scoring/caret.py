@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from heldout.inference.noise import ALPHA
+from heldout.inference.intervals import ALPHA
 
 TESTS = ("Accuracy above the no information rate", "McNemar's test")
 
@@ -34,18 +34,21 @@ class Spread:
 
 @np.errstate(invalid="ignore", divide="ignore")
 def overall_statistics(matrix: np.ndarray) -> dict[str, np.ndarray]:
-    """The statistics of the matrix as a whole, by their titles."""
+    """The statistics of the matrix as a whole, by their titles. The exact tests need counts, and not weights."""
     actual, called = matrix.sum(axis=-1), matrix.sum(axis=-2)
     total, correct = actual.sum(axis=-1), matrix.trace(axis1=-2, axis2=-1)
     commonest, chance = actual.max(axis=-1) / total, (actual * called).sum(axis=-1) / total**2
     wrong = total - correct
+    kappa = np.where(chance < 1, (correct / total - chance) / (1 - chance), np.nan)
+    if not np.issubdtype(matrix.dtype, np.integer):
+        return {"Accuracy": correct / total, "No information rate": commonest, "Kappa": kappa}
     return {
         "Accuracy": correct / total,
         "Exact 95% interval, low": np.where(correct, scipy.special.betaincinv(correct, wrong + 1, ALPHA / 2), 0),
         "Exact 95% interval, high": np.where(wrong, scipy.special.betaincinv(correct + 1, wrong, 1 - ALPHA / 2), 1),
         "No information rate": commonest,
         TESTS[0]: scipy.special.bdtrc(correct - 1, total, commonest),
-        "Kappa": np.where(chance < 1, (correct / total - chance) / (1 - chance), np.nan),
+        "Kappa": kappa,
         TESTS[1]: _mcnemar(matrix),
     }
 

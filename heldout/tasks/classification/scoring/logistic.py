@@ -1,12 +1,19 @@
-"""Unpenalised logistic regression on a few terms, without the import of a library that fits models."""
+"""The small logistic regressions behind the calibration figures.
+
+scikit-learn's takes no offset and gives no information matrix, and the intercept and the intervals need both.
+"""
 
 import numpy as np
-
-from heldout.inference.tested import sigmoid
+import scipy
 
 _MOST_STEPS = 40
 _LONGEST_STEP = 5.0  # in log odds, for a typical row
 _WORST_CONDITION = 1e12
+
+
+def sigmoid(log_odds: np.ndarray) -> np.ndarray:
+    """Probabilities from log odds, in double precision."""
+    return scipy.special.expit(log_odds.astype(float))
 
 
 def logistic_regression(
@@ -14,7 +21,7 @@ def logistic_regression(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The coefficients and their covariance, by Newton's method; None if the classes separate or a term is constant.
 
-    `terms` is (terms, bins), and `rows` and `events` are each bin's counts.
+    `terms` is (terms, bins), and `rows` and `events` are each bin's total weight.
     """
 
     def deviance(log_odds: np.ndarray) -> float:

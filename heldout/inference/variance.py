@@ -1,0 +1,124 @@
+"""How far a mean over trials may lie from the truth. docs/methods.md derives each term and measures the result.
+
+A row counts twice in cross-validation: once as a test row, and once as a training row of the other trials.
+
+    variance = 1.15 (test variance + instability + training shift) + row_effect^2
+"""
+
+import numpy as np
+
+from heldout.core.partition import Design
+from heldout.inference.held_out_rows import FEWEST_GROUPS, HeldOutRows
+from heldout.inference.influence import Influence, in_blocks, influence_of
+from heldout.inference.intervals import Estimate, Limits, MeanAndVariance
+from heldout.inference.metric import MetricValues
+
+# Stratified trials all train on the same class shares, so they cannot show all that other training rows would change.
+# This allowance for it was set by simulation.
+_ALLOWANCE = 1.15
+# Where no row is tested twice, instability is known only to lie between 0 and the test variance. These shares of the
+# test variance are assumed. A difference gets more, since the stable part that two models share cancels from it.
+_ASSUMED_INSTABILITY_OF_SCORE, _ASSUMED_INSTABILITY_OF_DIFFERENCE = 1 / 3, 3 / 4
+_FEWEST_DEGREES = FEWEST_GROUPS - 1
+
+
+def estimate_of(rows: HeldOutRows, values: MetricValues, limits: Limits) -> Estimate:
+    """The whole way from a metric's values to its mean over the trials, with an interval."""
+    influence = influence_of(rows, values)
+    return variance_of(influence).estimate(limits) if influence else Estimate()
+
+
+def variance_of(influence: Influence) -> MeanAndVariance:
+    """The variance of a score or of a difference, from the units' influence."""
+    rows = influence.rows
+    variance, degrees = _test_variance(influence)
+    if rows.has_repeats:
+        variance = _ALLOWANCE * (variance + _training_variance(influence, variance))
+    elif rows.design != "fixed":
+        variance *= _factor_without_repeats(influence.is_difference)
+    by_units = MeanAndVariance(influence.mean, variance, degrees, influence.row_effect, influence.bias)
+    if rows.design in ("random", "fixed"):
+        return by_units
+
+    # Whole groups or periods may differ by more than their rows explain. The wider interval counts.
+    variance, degrees = _between_trials(influence.by_trial, rows.trial_weights, rows.design)
+    variance *= _factor_without_repeats(influence.is_difference)
+    by_trials = MeanAndVariance(influence.mean, variance, degrees, influence.row_effect, influence.bias)
+    return max(by_units, by_trials, key=MeanAndVariance.margin)
+
+
+def variance_from_trials(
+    values: np.ndarray,
+    weights: np.ndarray,
+    design: Design,
+    test_share: float,
+    row_effect: float = 0.0,
+    hidden_variance: float = 0.0,
+) -> MeanAndVariance:
+    """The variance of a difference of which only each trial's value is known. It is NaN with one trial.
+
+    `hidden_variance` is any part of the test variance that the trials' spread cannot show.
+    """
+    weights, values = weights[~np.isnan(values)], values[~np.isnan(values)]
+    mean = float(np.average(values, weights=weights)) if len(values) else np.nan
+    if len(values) < 2:
+        return MeanAndVariance(mean, np.nan, np.nan)
+    variance, degrees = _between_trials(weights / weights.sum() * (values - mean), weights, design)
+    if design == "random":
+        variance *= max(1, len(values) * test_share)  # later rounds test the same rows again, and add no evidence
+    return MeanAndVariance(mean, _factor_without_repeats(True) * variance + hidden_variance, degrees, row_effect)
+
+
+def _test_variance(influence: Influence) -> tuple[float, float]:
+    """The variance from which units happened to be tested, and its degrees of freedom.
+
+    It is the sum of the squared influences: DeLong's variance for ROC AUC, and the cluster-robust one with groups.
+    Dividing by 1 - share restores what a large unit hides by dragging the mean towards itself (MacKinnon and White
+    1985). Satterthwaite's degrees of freedom are few where a few units, such as outliers, make up most of the sum.
+    """
+    shares = in_blocks(influence.rows.unit_shares, len(influence.by_unit))
+    squares = (influence.by_unit / np.maximum(1 - shares, 1 / FEWEST_GROUPS)) ** 2
+    variance, degrees = float(squares.sum()), max(len(squares) - 1.0, 1)
+    if variance > 0:
+        degrees = min(degrees, max(2 / float(((squares / variance) ** 2).sum()), _FEWEST_DEGREES))
+    return variance, degrees
+
+
+def _training_variance(influence: Influence, test_variance: float) -> float:
+    """The variance from which units happened to train, as it shows where several fits predicted the same unit."""
+    times, test_share = influence.rows.times_tested, influence.rows.test_share
+    # The variance of one unit's influence from one fit to the next.
+    within_unit = (influence.contrasts**2).sum() / (times // 2 * 2).sum()
+    # Leaving out `test_share` of the rows shows only part of what all new rows would do (the delete-d jackknife).
+    jackknife_factor = (1 - test_share) / test_share
+
+    # Instability: where row i trains for row j, row j trains for row i, and the two effects tend to agree. The test
+    # variance holds each effect's square but not their product, which is at most the part of it that fits agree on.
+    agreed = max(test_variance - within_unit * times.sum(), 0)
+    instability = min(within_unit * (times**2).sum() * jackknife_factor, agreed)
+
+    # Training shift: a few training rows, such as outliers, move a whole fit, so a trial's test rows all depart one
+    # way. Instability alone explains squared departures of up to twice what independent units would give.
+    repeats = (times - 1).sum()
+    beyond_chance = max((influence.departures**2).sum() - 2 * within_unit * repeats, 0)
+    shift = beyond_chance * len(influence.departures) * (times.sum() / repeats) ** 2 * jackknife_factor
+    return float(instability + shift)
+
+
+def _factor_without_repeats(is_difference: bool) -> float:
+    return _ALLOWANCE * (1 + (_ASSUMED_INSTABILITY_OF_DIFFERENCE if is_difference else _ASSUMED_INSTABILITY_OF_SCORE))
+
+
+def _between_trials(influence: np.ndarray, weights: np.ndarray, design: Design) -> tuple[float, float]:
+    """The jackknife variance over J trials, which is s^2 / J if they are of one size, and its degrees of freedom."""
+    count, shares = len(weights), weights / weights.sum()
+    if count < 2:
+        return 0.0, 1.0
+    variance = float(((influence / (1 - shares)) ** 2).sum()) * (count - 1) / count
+    # Trials of uneven size are worth fewer: halfway between their number and Kish's effective number.
+    degrees = (count + 1 / float((shares**2).sum())) / 2 - 1
+    if design != "periods" or variance == 0:
+        return variance, degrees
+    # Neighbouring periods that are alike are less evidence. Measuring from their own mean lowers this by 1 / J.
+    autocorrelation = (influence[1:] * influence[:-1]).sum() / (influence**2).sum() + 1 / count
+    return variance * (1 + 2 * max(float(autocorrelation), 0)), max(degrees, _FEWEST_DEGREES)

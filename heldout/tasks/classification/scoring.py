@@ -1,7 +1,0 @@
-"""What scoring predictions needs from classification."""
-
-from heldout.inference.task_scoring import Scoring
-
-
-class ClassificationScoring(Scoring):
-    pass
