@@ -22,7 +22,7 @@ from heldout.core.task import Task
 from heldout.data.columns.missing import mark_missing
 from heldout.data.prepare import prepare
 from heldout.data.sources.fetch import fetch
-from heldout.inference.results import evaluate
+from heldout.inference.evaluation import evaluate
 from heldout.project.validation import validate
 from heldout.running.isolation import ONE_AT_A_TIME
 from heldout.running.parallel import run_study

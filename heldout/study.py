@@ -140,7 +140,7 @@ class Study:
     def _frame(self, name: str) -> "DataFrame":
         import pandas as pd
 
-        header, rows = result_tables(self._results)[name]
+        header, rows = result_tables(self._table.task, self._results)[name]
         return pd.DataFrame(
             [[np.nan if row[key] is None else row[key] for key in header] for row in rows], columns=header
         )

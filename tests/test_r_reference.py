@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from heldout.inference import caret
-from heldout.inference.metrics import confusion_matrix
+from heldout.tasks.classification.scoring import caret
+from heldout.tasks.classification.scoring.metrics import confusion_matrix
 from heldout.models.fitting import fit_classifier
 from heldout.models.linear_svm import LinearSVMModel
 from heldout.models.naive_bayes import NaiveBayesModel

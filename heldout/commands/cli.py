@@ -102,7 +102,7 @@ def _run(arguments: argparse.Namespace) -> None:
     elif arguments.command == "diff":
         from heldout.commands.diff import diff
 
-        diff(*[*arguments.revisions, *["HEAD", "workspace"][len(arguments.revisions) :]], arguments.form)
+        diff(arguments.revisions, arguments.form)
     else:
         from heldout.commands import predict
 

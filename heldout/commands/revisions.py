@@ -2,15 +2,17 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from heldout.core.config import hide_login
+from heldout.core.config import Score, hide_login
 from heldout.core.errors import HeldoutError
+from heldout.core.stored import FORMAT
 from heldout.core.task import Task
-from heldout.inference.pairing import Pairing
+from heldout.inference.metric import MetricInfo
+from heldout.inference.pairing import Pairing, Version, metrics_for
 from heldout.project import paths
 from heldout.project.environment.library import code_digest
 from heldout.project.migrations import format_1, format_2
@@ -29,29 +31,53 @@ WORKSPACE_NAME = "workspace"
 
 @dataclass(frozen=True)
 class Revision:
-    """One version of a study. If it was never run, it has only a name and params."""
+    """One version of a study. If it was never run, it has only a name, params and a task."""
 
     name: str
     params: dict[str, Any]  # by dotted key
-    trials: dict[str, dict[str, np.ndarray]]  # plots/trials.csv, by model and then by column
-    task: Task | None = None
+    task: Task
+    trials: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)  # plots/trials.csv, by model and column
     pairing: Pairing | None = None
     pairing_keys: frozenset[str] = frozenset()
-    format: int = 0
+    format: int = FORMAT
     leader: str | None = None
     warning: str | None = None  # why the results are out of date, if they are
 
+    def version(self, model: str) -> Version | None:
+        """A model's trials, if this revision has them."""
+        return Version(model, self.trials[model], self.pairing) if self.pairing and model in self.trials else None
+
+    @property
+    def metrics(self) -> dict[str, MetricInfo]:
+        """Every metric that the results hold, by its column."""
+        version = self.version(next(iter(self.trials), ""))
+        return metrics_for(self.task, version) if version else {}
+
+    @property
+    def metric(self) -> str:
+        """The column of the study's metric. Results of formats 1 and 2 leave that to params.yaml."""
+        metric = (self.pairing and self.pairing.metric) or self.params.get("score.metric") or self.task.default_metric
+        if not isinstance(metric, str) or (self.trials and metric not in self.metrics):
+            raise HeldoutError(f"score.metric is not valid in {self.name}. `dvc repro` says what to fix.")
+        return metric
+
+    @property
+    def rope(self) -> float:
+        if not isinstance(rope := self.params.get("score.rope", Score.rope), int | float):
+            raise HeldoutError(f"score.rope is not valid in {self.name}. `dvc repro` says what to fix.")
+        return rope
+
+    def shown_param(self, key: str) -> Any:
+        """A param's value, without any login that an old commit holds."""
+        value = self.params.get(key)
+        return hide_login(value) if isinstance(value, str) else value
+
     def changed_params(self, new: "Revision") -> dict[str, dict[str, Any]]:
-        """The old and new value of each param that differs, without any login that an old commit holds."""
-
-        def shown(value: Any) -> Any:
-            return hide_login(value) if isinstance(value, str) else value
-
-        values = {key: (self.params.get(key), new.params.get(key)) for key in self.params | new.params}
+        """The old and new value of each param that differs."""
         return {
-            key: {"old": shown(before), "new": shown(after)}
-            for key, (before, after) in values.items()
-            if typed_text(before) != typed_text(after)
+            key: {"old": self.shown_param(key), "new": new.shown_param(key)}
+            for key in self.params | new.params
+            if typed_text(self.params.get(key)) != typed_text(new.params.get(key))
         }
 
 
@@ -60,14 +86,16 @@ def load_revision(name: str) -> Revision:
     snapshot = WORKSPACE if name == WORKSPACE_NAME else Snapshot(_resolve(name))
     params, fingerprint = flatten(read_params(snapshot) or {}), read_fingerprint(snapshot, name)
     if fingerprint is None or not (content := snapshot.read(paths.TRIALS)):
-        return Revision(name, params, {})
+        sections = {key.partition(".")[0] for key in params}
+        listed = [task for task in TASKS.values() if task.models_key in sections]
+        return Revision(name, params, [*listed, *TASKS.values()][0])
     try:
         task, trials = _parse_trials(content)
     except (ValueError, LookupError, TypeError):
         raise damaged(name) from None
     keys, warning = frozenset(fingerprint.pairing_keys), _why_out_of_date(name, fingerprint.origin, snapshot)
     return Revision(
-        name, params, trials, task, fingerprint.pairing, keys, fingerprint.format, fingerprint.leader, warning
+        name, params, task, trials, fingerprint.pairing, keys, fingerprint.format, fingerprint.leader, warning
     )
 
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from heldout.core.errors import HeldoutError
 from heldout.core.predictions import Predictions
-from heldout.inference.held_out_rows import HeldOutRows, take_predictions
+from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.intervals import UNBOUNDED
 from heldout.inference.metric import MetricDefinition, MetricValues, ratio, trial_by_trial
 
@@ -84,11 +84,10 @@ def custom_metric(given: Any, where: str, probe: ProbeRows) -> CustomMetric:
 
 def _jackknife(call: _Call, rows: HeldOutRows, predictions: Predictions) -> MetricValues:
     """A block's influence is (1 - its share) (value - value without it). Its rows get that by their weights."""
-    has_weights = bool(np.ptp(rows.weights))
 
     def value_on(entries: np.ndarray) -> float:
-        weights = rows.weights[entries] if has_weights else None
-        return call(rows.target[entries], take_predictions(predictions, entries), weights)
+        weights = None if rows.given_weights is None else rows.weights[entries]
+        return call(rows.target[entries], predictions.take(entries), weights)
 
     def measure(span: slice) -> tuple[float, np.ndarray, np.ndarray]:
         entries, block = np.arange(span.start, span.stop), rows.units[span] % _BLOCKS

@@ -15,7 +15,7 @@ from heldout.core.privacy import FEWEST_ROWS
 from heldout.core.table import Table
 from heldout.inference import measures
 from heldout.inference.comparisons import allows_verdicts
-from heldout.inference.held_out_rows import HeldOutRows, join_predictions, take_predictions
+from heldout.inference.held_out_rows import HeldOutRows, join_predictions
 from heldout.inference.influence import Influence, influence_of
 from heldout.inference.intervals import Estimate, defined
 from heldout.inference.judging import Judge
@@ -71,7 +71,7 @@ def _evaluate(
         influences[name] = scores.influences
         results[name] = _model_result(scoring, metrics, metric, rows, predictions, fitted, scores, run.record)
         for subset in subsets:
-            part = take_predictions(predictions, subset.entries)
+            part = predictions.take(subset.entries)
             subset.record.estimates[name] = _score(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates
     baseline_scores = _score(scoring, metrics, rows, baseline, fitted=False)
 
@@ -147,13 +147,14 @@ def _model_result(
     record: TrainingRecord,
 ) -> ModelResult[Any]:
     known = scores.by_trial | scoring.other_trial_figures(rows, predictions)
+    by_title = {metrics[name].title: name for name in reversed(list(metrics))}  # a built-in name wins a tie
     if record.train_scores:
-        known[f"train_{record.train_metric}"] = np.array(record.train_scores, dtype=float)
+        known[f"train_{by_title[scoring.training_metric().title]}"] = np.array(record.train_scores, dtype=float)
     columns = [*scoring.trial_columns, *(name for name in metrics if metrics[name].compared)]
     by_trial = {column: known.get(column, np.full(len(rows.sizes), np.nan)) for column in columns}
 
     importance = {}
-    if (shuffled_on := record.importance_metric) in metrics:
+    if shuffled_on := by_title.get(record.importance_metric):
         importance = measures.importance(record, rows, metrics[shuffled_on], scores.estimates[shuffled_on])
     return ModelResult(
         estimates=scores.estimates,

@@ -63,6 +63,11 @@ class HeldOutRows:
         """How many different rows of the table are among the entries, or among the flagged ones."""
         return int(np.count_nonzero(np.bincount(self.row if flags is None else self.row[flags])))
 
+    @cached_property
+    def given_weights(self) -> np.ndarray | None:
+        """The weights, or None where they are all alike."""
+        return self.weights if np.ptp(self.weights) else None
+
     # Trials. A trial that has no entries here is not counted.
 
     @cached_property
@@ -151,8 +156,3 @@ def join_predictions(trials: Iterable[Predictions]) -> Predictions:
     parts = list(trials)
     predicted, scores = [part.predicted for part in parts], [part.scores for part in parts]
     return replace(parts[0], predicted=np.concatenate(predicted), scores=np.concatenate(scores))
-
-
-def take_predictions(predictions: Predictions, entries: np.ndarray | slice) -> Predictions:
-    """The counterpart of `HeldOutRows.take`."""
-    return replace(predictions, predicted=predictions.predicted[entries], scores=predictions.scores[entries])

@@ -38,11 +38,9 @@ def learning_curve(
 
 def _over_trials(record: TrainingRecord, measure: str, rows: HeldOutRows) -> dict[str, MeanAndVariance]:
     by_trial = record.measured.get(measure, [])
-    # If a measure gave nothing in some trials, the record does not say in which, so the others weigh the same.
-    weights = rows.trial_weights if len(by_trial) == len(rows.trial_weights) else np.ones(len(by_trial))
     return {
         key: variance_from_trials(
-            np.array([figures.get(key) for figures in by_trial], dtype=float), weights, rows.design, rows.test_share
+            np.array([figures.get(key) for figures in by_trial], dtype=float), rows.trial_weights, rows.design, rows.test_share
         )
         for key in dict.fromkeys(key for figures in by_trial for key in figures)
     }

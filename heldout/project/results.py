@@ -24,6 +24,9 @@ def write_results(task: Task, study: StudyResults[Any]) -> None:
             for point in task.scoring.curve_points(result.diagnostics, curve)
         )
         write_csv(paths.CURVES / f"{curve}.csv", [study.model_noun, x, y], points)
+    for path in paths.CURVES.glob("*.csv"):
+        if path.stem not in task.scoring.curves:  # left by a study of another task
+            path.unlink()
     write_json(paths.SUMMARY, rounded_throughout(study))
 
 

@@ -3,7 +3,7 @@
 from heldout.commands.stage import run
 from heldout.core.config import Params
 from heldout.inference.pairing import pairing_of
-from heldout.inference.results import evaluate
+from heldout.inference.evaluation import evaluate
 from heldout.project.metrics_folder import clear_old_metrics
 from heldout.project.results import write_results
 from heldout.project.storage.splits import StoredSplits
@@ -19,8 +19,8 @@ def main(params: Params) -> None:
     splits = StoredSplits(len(table.target))
     results = evaluate(table, splits, {name: load_run(name) for name in params.models}, params.score)
     clear_old_metrics(params.models)
-    write_results(results)
-    write_fingerprint(params, splits, results.ranking[0], pairing_of(table, splits, results))
+    write_results(params.task, results)
+    write_fingerprint(params, splits, results.ranking[0], pairing_of(results))
     print(summary(results, load_card().findings))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heldout.core.predictions import Predictions
-from heldout.inference.held_out_rows import HeldOutRows, take_predictions
+from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.intervals import Estimate, defined
 from heldout.inference.variance import estimate_of
 from heldout.tasks.classification.scoring import caret
@@ -13,7 +13,7 @@ from heldout.tasks.classification.scoring.calibration import Calibration, calibr
 from heldout.tasks.classification.scoring.caret import Spread
 from heldout.tasks.classification.scoring.curves import Points, curves_of
 from heldout.tasks.classification.scoring.event_share import EventShareEffect
-from heldout.tasks.classification.scoring.metrics import METRICS, RATES, confusion_matrix
+from heldout.tasks.classification.scoring.metrics import METRICS, RATES
 from heldout.tasks.classification.scoring.thresholds import AtThreshold, at_thresholds
 
 # The cells of a confusion matrix of two classes.
@@ -79,13 +79,9 @@ def kappa_and_counts(rows: HeldOutRows, predictions: Predictions) -> dict[str, n
 
 def _confusion_matrices(rows: HeldOutRows, predictions: Predictions) -> np.ndarray:
     """One per trial. They hold whole numbers unless the rows have different weights."""
-    has_weights = bool(np.ptp(rows.weights))
-    return np.array(
-        [
-            confusion_matrix(rows.target[span], take_predictions(predictions, span), rows.weights[span] if has_weights else None)
-            for span in rows.spans
-        ]
-    )
+    k, trial = predictions.n_classes, rows.repeat_by_trial(np.arange(len(rows.sizes)))
+    cells = (trial * k + rows.target) * k + predictions.predicted
+    return np.bincount(cells, rows.given_weights, len(rows.sizes) * k * k).reshape(-1, k, k)
 
 
 def _against_the_rest(rows: HeldOutRows, predictions: Predictions, label: int) -> dict[str, Estimate]:

@@ -77,8 +77,7 @@ class EventShareEffect:
 
     def _score(self, metric: MetricDefinition, side: int) -> float:
         if metric.blocks:  # a user's function may take no weights, so it gets the rows themselves
-            weights = self.rows.weights if np.ptp(self.rows.weights) else None
-            return metric.score(self.rows.target, self.shifted[side], weights)
+            return metric.score(self.rows.target, self.shifted[side], self.rows.given_weights)
         weights = self.matrices[side].ravel()
         target, predicted = (labels[weights > 0] for labels in _CELLS)
         cells = Predictions(predicted, np.zeros((len(predicted), 1)), are_log_odds=False)
