@@ -4,18 +4,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from heldout.core.config import Score, Split
+from heldout.core.config import Split, parse_score
 from heldout.core.predictions import Predictions
-from heldout.inference.results import evaluate
+from heldout.core.schema import Schema
+from heldout.core.table import Table
+from heldout.inference.evaluation import evaluate
 from heldout.running.runs import ModelRun, TrainingRecord
 from heldout.splitting import draw_trials
-from tests.helpers import table_of
+from heldout.tasks.classification import CLASSIFICATION
+from heldout.tasks.regression import REGRESSION
 
 BAYES = {"model": "naive_bayes"}
 
 
-def said(log_odds):
-    scores = np.asarray(log_odds, dtype=np.float32)[:, None]
+def predictions_of(values, task=CLASSIFICATION):
+    """From log odds of two classes, or from predicted values."""
+    if task is REGRESSION:
+        return Predictions(np.asarray(values, dtype=float), np.empty((len(values), 0)), False, has_scores=False)
+    scores = np.asarray(values, dtype=np.float32)[:, None]
     return Predictions((scores[:, 0] > 0).astype(np.int16), scores, True)
 
 
@@ -26,19 +32,40 @@ def risky_rows(rows, seed=0, centre=-0.7, spread=1.5):
     return (rng.random(rows) < expit(log_odds)).astype(int), log_odds
 
 
-def evaluated(labels, log_odds, *, external=None, split=None, score=None, record=None, **fields):
-    """The results, and the splits, of classifiers that give each row fixed log odds. `external` is a like pair."""
-    table = replace(table_of(np.zeros((len(labels), 1)), labels), **fields)
+def table_without_features(target):
+    """Floats make it a regression."""
+    task, classes = (REGRESSION, ()) if target.dtype == float else (CLASSIFICATION, ("0", "1"))
+    return Table(task, Schema((), 0, (), (), classes, (), None), np.empty((len(target), 0)), target)
+
+
+def evaluated(target, models, *, external=None, split=None, score=None, record=None, **fields):
+    """The results, and the splits, of models that give each row fixed log odds or values. `external` is a like pair."""
+    table = replace(table_without_features(target), **fields)
     if external:
-        table = replace(table, external=table_of(np.zeros((len(external[0]), 1)), external[0]))
+        table = replace(table, external=table_without_features(external[0]))
     splits = list(draw_trials(table, Split(**split or {})))
     runs = {
         name: ModelRun(
-            [said(own[each.test]) for each in splits], record or TrainingRecord(), external and said(external[1][name])
+            [predictions_of(values[each.test], table.task) for each in splits],
+            record or TrainingRecord(),
+            external and predictions_of(external[1][name], table.task),
         )
-        for name, own in log_odds.items()
+        for name, values in models.items()
     }
-    return evaluate(table, splits, runs, Score(**score or {})), splits
+    return evaluate(table, splits, runs, parse_score(score or {}, table.task)), splits
+
+
+def scored_once(target, models, **options):
+    """The results of predictions that the table supplies."""
+    return evaluated(target, models, folds=np.zeros(len(target), dtype=int), supplied=models, **options)[0]
+
+
+def pair_on(study, metric):
+    return next(pair for pair in study.comparisons if pair.metric == metric)
+
+
+def width(estimate):
+    return estimate.high - estimate.low
 
 
 def frame_with_signal(rows, signals, share=0.35, seed=0):
