@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from heldout.tasks.classification.scoring import caret
-from heldout.tasks.classification.scoring.metrics import confusion_matrix
 from heldout.models.fitting import fit_classifier
 from heldout.models.linear_svm import LinearSVMModel
 from heldout.models.naive_bayes import NaiveBayesModel
+from heldout.tasks.classification.scoring import caret
+from heldout.tasks.classification.scoring.metrics import confusion_matrix
 from tests.helpers import bayes_probabilities, fitted, job_of, partitions_of, table_of
 
 R = {path.stem: pd.read_csv(path) for path in (Path(__file__).parent / "r_reference").glob("*.csv")}

@@ -93,7 +93,9 @@ def _jackknife(call: _Call, rows: HeldOutRows, predictions: Predictions) -> Metr
         entries, block = np.arange(span.start, span.stop), rows.units[span] % _BLOCKS
         shares = rows.weights[span] / rows.weights[span].sum()
         block_shares, value = np.bincount(block, shares), value_on(entries)
-        without = np.array([value_on(entries[block != b]) if 0 < s < 1 - 1e-9 else value for b, s in enumerate(block_shares)])
+        without = np.array(
+            [value_on(entries[block != b]) if 0 < s < 1 - 1e-9 else value for b, s in enumerate(block_shares)]
+        )
         influence = np.nan_to_num((1 - block_shares) * (value - without))
         by_row = shares * ratio(influence, block_shares)[block]
         # For lack of a formula, one row is taken to move the value by its share of it.

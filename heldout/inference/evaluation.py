@@ -1,14 +1,13 @@
 """Score every model's held-out predictions, and compare the models."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from heldout.core.config import Score, baseline_name
+from heldout.core.config import Score
 from heldout.core.partition import Partition, Partitions
 from heldout.core.predictions import Predictions
 from heldout.core.privacy import FEWEST_ROWS
@@ -19,7 +18,7 @@ from heldout.inference.held_out_rows import HeldOutRows, join_predictions
 from heldout.inference.influence import Influence, influence_of
 from heldout.inference.intervals import Estimate, defined
 from heldout.inference.judging import Judge
-from heldout.inference.parts import RowSubset, period_subsets, subgroup_subsets
+from heldout.inference.parts import period_subsets, subgroup_subsets
 from heldout.inference.results import ModelResult, Period, StudyResults, Subgroup
 from heldout.inference.standings import Standing
 from heldout.inference.task_scoring import Metrics, Scoring
@@ -75,7 +74,9 @@ def _evaluate(
             subset.record.estimates[name] = _score(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates
     baseline_scores = _score(scoring, metrics, rows, baseline, fitted=False)
 
-    judge = Judge(influences, baseline_scores.influences, metrics, score.rope, allows_verdicts(rows.design, len(rows.sizes)))
+    judge = Judge(
+        influences, baseline_scores.influences, metrics, score.rope, allows_verdicts(rows.design, len(rows.sizes))
+    )
     contest = judge.contest(metric)
     groups = None if table.groups is None else count_groups(table.groups)
     threshold = scoring.threshold(score, fitted=False)
@@ -163,7 +164,9 @@ def _model_result(
         means={column: defined(rows.mean_over_trials(values)) for column, values in by_trial.items()},
         diagnostics=scoring.diagnostics(rows, predictions, fitted),
         stratum_effects={
-            name: influence.stratum_effects.tolist() for name, influence in scores.influences.items() if name in by_trial
+            name: influence.stratum_effects.tolist()
+            for name, influence in scores.influences.items()
+            if name in by_trial
         },
         fitted=fitted,
         importance=importance,

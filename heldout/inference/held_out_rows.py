@@ -97,7 +97,11 @@ class HeldOutRows:
     def mean_over_trials(self, values: np.ndarray) -> float:
         """Of a value per trial, without the trials that leave it NaN."""
         is_defined = ~np.isnan(values)
-        return float(np.average(values[is_defined], weights=self.trial_weights[is_defined])) if is_defined.any() else np.nan
+        return (
+            float(np.average(values[is_defined], weights=self.trial_weights[is_defined]))
+            if is_defined.any()
+            else np.nan
+        )
 
     def repeat_by_trial(self, values: np.ndarray) -> np.ndarray:
         """From a value per trial to a value per entry."""

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from heldout.core.config import baseline_name
 from heldout.inference.comparisons import Comparison, judge
-from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.influence import Influence
 from heldout.inference.intervals import ALPHA, UNDEFINED, MeanAndVariance
 from heldout.inference.metric import MetricInfo
@@ -43,7 +42,11 @@ class Judge:
         """The models that have this metric, if any has."""
         means = self._means(metric)
         differences = {pair: self._difference(*pair, metric) for pair in itertools.permutations(means, 2)}
-        return Contest(means, differences, self._metrics[metric], self.rope(metric), self._allows_verdicts) if means else None
+        return (
+            Contest(means, differences, self._metrics[metric], self.rope(metric), self._allows_verdicts)
+            if means
+            else None
+        )
 
     def recommendation(self, contest: Contest, metric: str, rows: int, groups: int | None) -> Recommendation:
         """The model to use, with the other metrics on which a model that is not ruled out clearly beats it."""

@@ -40,7 +40,10 @@ def _over_trials(record: TrainingRecord, measure: str, rows: HeldOutRows) -> dic
     by_trial = record.measured.get(measure, [])
     return {
         key: variance_from_trials(
-            np.array([figures.get(key) for figures in by_trial], dtype=float), rows.trial_weights, rows.design, rows.test_share
+            np.array([figures.get(key) for figures in by_trial], dtype=float),
+            rows.trial_weights,
+            rows.design,
+            rows.test_share,
         )
         for key in dict.fromkeys(key for figures in by_trial for key in figures)
     }
@@ -52,4 +55,6 @@ def _at_least_as_wide(point: MeanAndVariance, score: Estimate, metric: MetricInf
         return Estimate(defined(point.mean))
     low, high = point.t_interval()
     shift = point.mean - score.value
-    return Estimate.within(metric.limits, point.mean, np.fmin(low, score.low + shift), np.fmax(high, score.high + shift))
+    return Estimate.within(
+        metric.limits, point.mean, np.fmin(low, score.low + shift), np.fmax(high, score.high + shift)
+    )

@@ -107,7 +107,9 @@ def pooled(rows: HeldOutRows, value: float, influence: np.ndarray, leverage: np.
     totals = rows.sum_by_trial(influence)
     within_trial = influence - spread_over_entries(rows, totals, leverage)
     scale = rows.repeat_by_trial(1 / trial_shares)
-    return MetricValues(value + (totals - totals.sum() * trial_shares) / trial_shares, within_trial * scale, leverage * scale)
+    return MetricValues(
+        value + (totals - totals.sum() * trial_shares) / trial_shares, within_trial * scale, leverage * scale
+    )
 
 
 def spread_over_entries(rows: HeldOutRows, by_trial: np.ndarray, leverage: np.ndarray) -> np.ndarray:

@@ -64,7 +64,9 @@ class Contest:
         """By model."""
         if len(self.means) == 1:
             return {self.leader: Standing(verdict="best")}
-        leader_is_best = self.allows_verdicts and all(lead.t_interval()[1] < 0 for lead in self._leads(self.leader).values())
+        leader_is_best = self.allows_verdicts and all(
+            lead.t_interval()[1] < 0 for lead in self._leads(self.leader).values()
+        )
         standings = {}
         for name in self.means:
             leads = self._leads(name).values()

@@ -26,7 +26,9 @@ class Scoring(ABC):
     results_type: ClassVar[Any]  # StudyResults with the task's diagnostics, for reading a stored summary
     # The columns of plots/trials.csv before `rows`. Other programs may read them by position.
     trial_columns: ClassVar[tuple[str, ...]]
-    metrics_file_columns: ClassVar[tuple[str, ...]]  # those whose means metrics/MODEL.json gives, the first with its interval
+    metrics_file_columns: ClassVar[
+        tuple[str, ...]
+    ]  # those whose means metrics/MODEL.json gives, the first with its interval
     curves: ClassVar[Mapping[str, tuple[str, str, str]]] = {}  # by file name: a title, the x and the y column
 
     def metric(self, score: Score, name: Any = None, where: str = "score.metric") -> MetricDefinition:

@@ -42,4 +42,6 @@ def _metrics_file(task: Task, study: StudyResults[Any], result: ModelResult[Any]
         estimate = result.estimates[name]
         ends = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
         figures |= {key: study.metrics[name].rounded(value) for key, value in ends.items()}
-    return figures | {name: stored_figure(study, name, result.means[name]) for name in task.scoring.metrics_file_columns}
+    return figures | {
+        name: stored_figure(study, name, result.means[name]) for name in task.scoring.metrics_file_columns
+    }

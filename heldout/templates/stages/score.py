@@ -2,8 +2,8 @@
 
 from heldout.commands.stage import run
 from heldout.core.config import Params
-from heldout.inference.pairing import pairing_of
 from heldout.inference.evaluation import evaluate
+from heldout.inference.pairing import pairing_of
 from heldout.project.metrics_folder import clear_old_metrics
 from heldout.project.results import write_results
 from heldout.project.storage.splits import StoredSplits

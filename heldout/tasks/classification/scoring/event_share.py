@@ -63,7 +63,10 @@ class EventShareEffect:
             replace(predictions, predicted=(predictions.scores[:, 0] > threshold - shift).astype(np.int16))
             for shift in (-step, step)
         )
-        matrices = confusion_matrix(rows.target, lower, rows.weights), confusion_matrix(rows.target, higher, rows.weights)
+        matrices = (
+            confusion_matrix(rows.target, lower, rows.weights),
+            confusion_matrix(rows.target, higher, rows.weights),
+        )
         return cls(rows, influence, step, (lower, higher), matrices)
 
     def added_to(self, values: MetricValues, metric: MetricDefinition) -> MetricValues:

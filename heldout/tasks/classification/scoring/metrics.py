@@ -129,8 +129,12 @@ def cost(costs: Costs) -> MetricDefinition:
 
     def function(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
         if predictions.n_classes > 2:
-            raise HeldoutError("score.costs needs a label of two classes. Name the event with `positive`, or remove it.")
-        return mean_of(rows, (predictions.predicted != rows.target) * by_class[rows.target], max_row_loss=by_class.max())
+            raise HeldoutError(
+                "score.costs needs a label of two classes. Name the event with `positive`, or remove it."
+            )
+        return mean_of(
+            rows, (predictions.predicted != rows.target) * by_class[rows.target], max_row_loss=by_class.max()
+        )
 
     limits = (0, float(by_class.max()))
     return MetricDefinition(title="cost per row", function=function, direction=-1, limits=limits, has_units=True)

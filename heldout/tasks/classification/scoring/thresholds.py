@@ -32,7 +32,10 @@ def _net_benefit(odds: float, rows: HeldOutRows, predictions: Predictions) -> Me
 def _metrics_at(threshold: float) -> dict[str, MetricDefinition]:
     odds = threshold / (1 - threshold)
     net_benefit = MetricDefinition(title="net benefit", function=partial(_net_benefit, odds), limits=(-odds, 1))
-    return RATES | {"flagged": rate("share flagged", lambda happened, called: (called, None)), "net_benefit": net_benefit}
+    return RATES | {
+        "flagged": rate("share flagged", lambda happened, called: (called, None)),
+        "net_benefit": net_benefit,
+    }
 
 
 AT_THRESHOLDS = {name: metric.info for name, metric in _metrics_at(0.5).items()}

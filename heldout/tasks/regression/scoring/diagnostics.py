@@ -58,7 +58,9 @@ def diagnose(rows: HeldOutRows, predictions: Predictions) -> RegressorDiagnostic
 def _bin(rows: HeldOutRows, predicted: np.ndarray) -> PredictionBin:
     quantiles = np.quantile(rows.target - predicted, RESIDUAL_QUANTILES, weights=rows.weights, method="inverted_cdf")
     observed = estimate_of(rows, mean_of(rows, rows.target, max_row_loss=0), UNBOUNDED)
-    return PredictionBin(float(np.average(predicted, weights=rows.weights)), observed, quantiles.tolist(), len(predicted))
+    return PredictionBin(
+        float(np.average(predicted, weights=rows.weights)), observed, quantiles.tolist(), len(predicted)
+    )
 
 
 def _histogram(residuals: np.ndarray, weights: np.ndarray) -> tuple[list[float], list[float]]:

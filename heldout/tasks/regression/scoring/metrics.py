@@ -21,7 +21,9 @@ def _rmse(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
     mse = _mean_loss(rows, (rows.target - predictions.predicted) ** 2)
     rmse = np.sqrt(mse.by_trial)
     influence = mse.influence * rows.repeat_by_trial(ratio(0.5, rmse))
-    return MetricValues(rmse, influence, mse.leverage * ratio(1, np.sqrt(np.array(rows.mean_over_trials(mse.by_trial)))))
+    return MetricValues(
+        rmse, influence, mse.leverage * ratio(1, np.sqrt(np.array(rows.mean_over_trials(mse.by_trial))))
+    )
 
 
 def _r2(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
@@ -34,7 +36,9 @@ def _r2(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
     # The quotient rule.
     influence = rows.repeat_by_trial(unexplained) * variance.influence - mse.influence
     leverage = mse.leverage * rows.repeat_by_trial(unexplained)
-    return MetricValues(np.where(varies, 1 - unexplained, np.nan), influence * rows.repeat_by_trial(precision), leverage)
+    return MetricValues(
+        np.where(varies, 1 - unexplained, np.nan), influence * rows.repeat_by_trial(precision), leverage
+    )
 
 
 METRICS = {
