@@ -11,15 +11,17 @@ from heldout.core.table import Table
 from heldout.data.card import Card
 from heldout.inference.results import StudyResults
 from heldout.inference.tables import result_tables
-from heldout.report.summary import summary, summary_html
+from heldout.report.summary import summary
 from heldout.report.verdict import verdict
 from heldout.running.runs import ModelRun
 from heldout.splitting import Partition
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
     from heldout.predictor import Predictor
+    from heldout.report.page import Report
 
 
 class Study:
@@ -40,7 +42,7 @@ class Study:
     @property
     def verdict(self) -> str:
         """The outcome in plain sentences, a line each."""
-        return "\n".join(verdict(self._results))
+        return "\n".join(verdict(self._params.task, self._results, self._card))
 
     @property
     def leader(self) -> str:
@@ -118,9 +120,26 @@ class Study:
 
         return fit_predictor(name or self.leader, self._table, self._params)[0]
 
+    def plot(self, kind: str, name: str | None = None) -> "Figure":
+        """One of the report's figures, as a new matplotlib Figure to relabel or save.
+
+        Without a `name`, it shows every model or, where there is room for only one, the leader.
+        """
+        return self._report().plot(kind, name)
+
     def report(self, path: str | os.PathLike[str] = "report.html") -> None:
         """Write the report: one page that needs no network."""
         from heldout.core.files import write_bytes
+
+        write_bytes(Path(path), self._report().page().encode())
+
+    def __repr__(self) -> str:
+        return summary(self._params.task, self._results, self._card)
+
+    def _repr_html_(self) -> str:
+        return self._report().notebook_html()
+
+    def _report(self) -> "Report":
         from heldout.data.columns.missing import mark_missing
         from heldout.project.environment.pins import installed_versions
         from heldout.project.tracking.stamps import NUMERICAL
@@ -128,14 +147,7 @@ class Study:
 
         marked = mark_missing(self._table, self._params.data, self._params.data_key)
         records = {name: run.record for name, run in self._runs.items()}
-        report = Report(self._params, marked, self._card, records, self._results, installed_versions(NUMERICAL))
-        write_bytes(Path(path), report.page().encode())
-
-    def __repr__(self) -> str:
-        return summary(self._results, self.findings)
-
-    def _repr_html_(self) -> str:
-        return summary_html(self._results, self.findings)
+        return Report(self._params, marked, self._card, records, self._results, installed_versions(NUMERICAL))
 
     def _frame(self, name: str) -> "DataFrame":
         import pandas as pd

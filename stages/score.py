@@ -21,7 +21,7 @@ def main(params: Params) -> None:
     clear_old_metrics(params.models)
     write_results(params.task, results)
     write_fingerprint(params, splits, results.ranking[0], pairing_of(results))
-    print(summary(results, load_card().findings))
+    print(summary(params.task, results, load_card()))
 
 
 if __name__ == "__main__":

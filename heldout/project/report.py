@@ -1,21 +1,19 @@
 """The report's files."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from heldout.core.files import write_bytes
 from heldout.project import paths
-from heldout.report.figures import NAMES, PAINTED
 from heldout.report.page import Report
+from heldout.tasks import TASKS
 
 
 def write_report(report: Report) -> None:
-    for name in NAMES:
-        (paths.FIGURES / f"{name}.svg").unlink(missing_ok=True)
-    for name, figure in report.figures.items():
-        write_bytes(paths.FIGURES / f"{name}.svg", figure.svg().encode())
-    # Pillow lets other threads run while it compresses, which is most of its time.
-    with ThreadPoolExecutor() as pool:
-        pictures = {name: pool.submit(report.figures[name].png) for name in PAINTED}
-        write_bytes(paths.REPORT, report.page().encode())
-    for name, picture in pictures.items():
-        write_bytes(paths.PLOTS / f"{name}.png", picture.result())
+    """Write the page, each figure that applies as SVG, and the task's main figures as PNG too."""
+    # The folder may hold figures of an earlier run, even of another task, beside files of the user's own.
+    for kind in [*report.drawers, *(kind for task in TASKS.values() for kind in task.reporting.drawers())]:
+        (paths.FIGURES / f"{kind}.svg").unlink(missing_ok=True)
+    for kind in report.drawers:
+        if svg := report.svg(kind):
+            write_bytes(paths.FIGURES / f"{kind}.svg", svg)
+    for kind in report.params.task.reporting.pictures:
+        write_bytes(paths.PLOTS / f"{kind}.png", report.png(kind))
+    write_bytes(paths.REPORT, report.page().encode())

@@ -5,123 +5,188 @@ from typing import Any
 import numpy as np
 
 from heldout import __version__
-from heldout.core.config import ModelEntry, Params
+from heldout.core.config import ColumnName, ModelEntry
 from heldout.core.errors import listing
-from heldout.core.table import Table
-from heldout.data.card import Card
+from heldout.core.privacy import count_text
 from heldout.data.readers.names import find_column, title
-from heldout.inference.metrics import METRICS
-from heldout.inference.results import StudyResults
 from heldout.models.catalog import model_title, stack_members
+from heldout.report.contents import Contents
+from heldout.report.wording import capitalised, counted, number_format
 
 _KEPT_TOGETHER = {
-    "group": "Rows of one {group} were kept on one side of every split",
-    "subject": "Rows of one subject were kept on one side of every split",
-    "order": "Neighbouring rows were kept on one side of every split, in blocks",
-    "copies": "Rows that were copies or near copies of each other were kept on one side of every split",
+    "subject": "Rows of one subject",
+    "order": "Blocks of neighbouring rows",
+    "copies": "Rows that were copies or near copies of each other",
 }
 
 
-def methods(params: Params, table: Table, card: Card, results: StudyResults, versions: dict[str, str]) -> str:
-    def named(column: Any) -> str:
-        return title(table.schema.columns, find_column(table.schema.columns, column, "", ""))
-
-    data, classes = params.data, results.classes
-    outcome = (
-        f"{card.label} = {classes[1]} ({card.class_counts[classes[1]]:,} events, {card.prevalence:.1%})"
-        if len(classes) == 2
-        else f"{card.label} ({len(classes)} classes)"
-    )
-    described = [f"{name} ({_classifier(params, own)})" for name, own in params.models.items()]
+def methods(contents: Contents) -> str:
+    """The data, the models, the cross-validation, the statistics and the software, in that order."""
+    params = contents.params
+    software = listing(f"{name} {version}" for name, version in contents.versions.items())
     sentences = [
-        f"We predicted {outcome} from {card.features:,} variables in {results.rows:,} rows",
-        *(
-            [f"Zeros in {listing(map(named, data.zero_is_missing))} were treated as missing{_but_raw(params)}"]
-            if data.zero_is_missing
-            else []
-        ),
-        f"We {'compared' if len(described) > 1 else 'used'} {listing(described, most=len(described))}",
-        _design(params, results, named(data.time) if data.time else ""),
+        *_data(contents),
+        *_models(contents),
+        *_validation(contents),
+        *_statistics(contents),
+        *params.task.reporting.methods(contents),
+        *_further_analyses(contents),
+        f"We used heldout {__version__} (seed {params.split.seed}) with {software}.",
     ]
-    if table.groups is not None and table.grouped_by in _KEPT_TOGETHER:
-        together = _KEPT_TOGETHER[table.grouped_by].format(group=named(data.group) if data.group else "group")
-        sentences.append(f"{together} ({results.groups:,} groups)")
-    if gaps := np.count_nonzero(np.isnan(table.values).any(axis=1)):
-        sentences.append(
-            f"Values were missing in {gaps:,} rows. Built-in models that cannot take gaps, and those with the step "
-            "impute, got the median of the training rows in place of a missing number"
-        )
-    sentences += ["Any imputation, scaling, coding and tuning was learned from each split's training rows alone"]
-    sentences += _inference(params, results)
-    if card.external_counts:
-        events = f" ({card.external_counts[classes[1]]:,} events)" if len(classes) == 2 else ""
-        sentences.append(
-            f"Each classifier was then fitted on all rows and scored once on {sum(card.external_counts.values()):,} "
-            f"external rows{events}, which had no part in fitting or in choosing the best"
-        )
-    if results.subgroups:
-        columns = dict.fromkeys(subgroup.column for subgroup in results.subgroups)
-        sentences.append(
-            f"Results are also given by {listing(columns)}, leaving out figures that rest on under ten rows"
-        )
-    software = listing(f"{name} {version}" for name, version in versions.items())
-    return ". ".join([*sentences, f"We used heldout {__version__} (seed {params.split.seed}) with {software}."])
+    return " ".join(sentences)
 
 
-def _but_raw(params: Params) -> str:
-    raw = [name for name, own in params.models.items() if own.input == "raw"]
-    return f", except by {listing(raw)}" if raw else ""
+def _columns(contents: Contents, *columns: ColumnName) -> str:
+    """Their names, where params.yaml may give positions."""
+    names = contents.table.schema.columns
+    return listing((title(names, find_column(names, column, "", "")) for column in columns), most=len(columns))
 
 
-def _classifier(params: Params, classifier: ModelEntry) -> str:
-    model = classifier.model
-    if not isinstance(model, str):
-        parts = [" ".join(repr(model).split())]
-    else:
-        parts = [model_title(classifier, params.task)]
-    members = [name for name, _ in stack_members(classifier, params.task)]
-    parts += [f"its members were {listing(members, most=len(members))}"] if members else []
-    parts += [f"{key} = {value}" for key, value in classifier.settings.items() if not (members and key == "of")]
-    parts += [f"preprocessed by {listing(classifier.preprocess)}"] if classifier.preprocess else []
-    parts += [f"without {listing(classifier.without)}"] if classifier.without else []
-    if classifier.tune:
-        grid = listing(f"{key} among {values}" for key, values in classifier.tune.items())
-        parts.append(f"{grid} chosen by {METRICS[str(classifier.tune_metric)].title} on {classifier.folds} inner folds")
+def _is_fitted(contents: Contents) -> bool:
+    return any(result.fitted for result in contents.results.results.values())
+
+
+def _data(contents: Contents) -> list[str]:
+    card, data, table = contents.card, contents.params.data, contents.table
+    sentences = [f"The outcome was {card.label}, in {card.rows:,} rows: {card.label_summary}."]
+    if _is_fitted(contents):
+        texts = f", {table.schema.text.sum()} of them free text" if table.schema.text.any() else ""
+        sentences.append(f"We predicted it from {counted(card.features, 'variable')}{texts}.")
+        if data.zero_is_missing:
+            raw = [name for name, entry in contents.params.models.items() if entry.input == "raw"]
+            exception = f", except by {listing(raw)}" if raw else ""
+            sentences.append(
+                f"Zeros in {_columns(contents, *data.zero_is_missing)} were treated as missing{exception}."
+            )
+        if incomplete := np.count_nonzero(np.isnan(table.values).any(axis=1)):
+            sentences.append(
+                f"Some value was missing in {count_text(incomplete)} rows, which were kept. Where heldout imputed a "
+                "number, it used the median of the training rows."
+            )
+    if data.weight:
+        uses = "in fitting, in tuning and " if _is_fitted(contents) else ""
+        sentences.append(f"Rows were weighted by {_columns(contents, data.weight)}, {uses}in every score.")
+    return sentences + card.caveats
+
+
+def _models(contents: Contents) -> list[str]:
+    described = [f"{name} ({_entry(contents, entry)})" for name, entry in contents.params.models.items()]
+    sentences = [f"We {'compared' if len(described) > 1 else 'evaluated'} {listing(described, most=len(described))}."]
+    return sentences + [f"For {name}: {note}" for name, record in contents.records.items() for note in record.notes]
+
+
+def _entry(contents: Contents, entry: ModelEntry) -> str:
+    """What a model is, and all that its entry sets."""
+    if entry.column is not None:
+        return f"predictions made elsewhere, from the column {_columns(contents, entry.column)}"
+    task, parts = contents.params.task, []
+    parts.append(model_title(entry, task))
+    if members := stack_members(entry, task):
+        # A member that is one of the study's own models is described there.
+        names = [
+            name if _is_listed(contents, name, member) else f"{name} [{_entry(contents, member)}]"
+            for name, member in members
+        ]
+        parts.append(f"its members were {listing(dict.fromkeys(names), most=len(names))}")
+    parts += [f"{key} = {_one_line(value)}" for key, value in entry.settings.items() if not (members and key == "of")]
+    parts += [f"preprocessing: {listing(entry.preprocess)}"] if entry.preprocess else []
+    parts += [f"given only {_columns(contents, *entry.only)}"] if entry.only else []
+    parts += [f"without {_columns(contents, *entry.without)}"] if entry.without else []
+    if entry.tune:
+        grid = listing(f"{key} among {_one_line(values)}" for key, values in entry.tune.items())
+        metric = task.scoring.metric(contents.params.score, entry.tune_metric).title
+        parts.append(f"{grid} chosen by {metric} in an inner {entry.folds}-fold cross-validation")
     return "; ".join(parts)
 
 
-def _design(params: Params, results: StudyResults, time: str) -> str:
-    if results.design == "periods":
-        return f"They were tested on {results.trials} successive periods of {time}, each after training on earlier rows"
-    if results.design == "groups":
-        return f"The groups were held out in turn, in {results.trials} splits shared by all classifiers"
-    kind = "stratified random" if params.split.stratify else "random"
+def _is_listed(contents: Contents, name: str, member: ModelEntry) -> bool:
+    return contents.params.models.get(name) == member
+
+
+def _one_line(value: Any) -> str:
+    return " ".join(str(value).split())
+
+
+def _validation(contents: Contents) -> list[str]:
+    params, results, table = contents.params, contents.results, contents.table
+    if results.design == "fixed":
+        return ["Each row was scored once, by the predictions as they were supplied."]
+    if params.split.column is not None:
+        design = (
+            f"cross-validation on the {results.trials} folds in the column {_columns(contents, params.split.column)}"
+        )
+    elif params.data.time is not None:
+        periods = f"{counted(results.trials, 'successive period')} of {_columns(contents, params.data.time)}"
+        design = f"forward validation: they were tested on {periods}, each after training on earlier rows only"
+    elif results.design == "groups":
+        design = f"cross-validation that held out the groups in turn, in {results.trials} splits"
+    else:
+        splits = counted(results.trials, "stratified random split" if params.split.stratify else "random split")
+        design = f"cross-validation on the same {splits}, each holding out about {results.test_share:.0%} of the rows"
+    sentences = [f"All models were assessed by {design}."]
+    if results.groups is not None:
+        together = _KEPT_TOGETHER.get(table.grouped_by) or f"Rows of one {_columns(contents, params.data.group or '')}"
+        sentences.append(f"{together} were kept on one side of every split ({results.groups:,} groups).")
+    if _is_fitted(contents):
+        sentences.append("To prevent data leakage, all preprocessing and tuning used each split's training rows alone.")
+    return sentences
+
+
+def _statistics(contents: Contents) -> list[str]:
+    results, score = contents.results, contents.params.score
+    metric, is_fixed = results.titles[results.metric], results.design == "fixed"
+    is_users = not isinstance(score.metric, str) or "." in score.metric
+    sentences = [
+        f"The primary metric was {metric}{', a function of our own' if is_users else ''}"
+        f"{'' if is_fixed else ', averaged over the splits'}.",
+        _intervals(contents),
+    ]
+    if len(results.results) == 1:
+        return sentences
+    sentences.append(
+        "Models were ruled out by multiple comparisons with the best (Hsu 1984), and comparisons of all pairs had "
+        f"Holm's correction. Differences within {number_format(results)(results.rope)} were taken to be unimportant, "
+        "and the first model listed that scored within that margin of the best was recommended."
+    )
+    if results.reference:
+        sentences.append(f"Each model was also tested against {results.reference}, correcting for those tests only.")
+    if results.corrected is not None:
+        sentences.append(
+            "The best score was corrected for selection by a normal approximation to the bias correction of "
+            "Tsamardinos et al. (2018), which is heldout's own."
+        )
+    return sentences
+
+
+def _intervals(contents: Contents) -> str:
+    results = contents.results
+    unit = "group" if results.groups else "row"
+    if results.design == "fixed":
+        return f"The 95% confidence intervals and paired tests rest on each {unit}'s influence on the metric."
+    basis = {"periods": "the variation between the periods", "groups": "the variation between the held-out groups"}
+    rests_on = basis.get(results.design, f"each {unit}'s influence on the metric")
     return (
-        f"All were tested on the same {results.trials} {kind} splits, each holding out about "
-        f"{results.test_rows / results.rows:.0%} of the rows"
+        "The 95% confidence intervals and paired tests use heldout's own variance estimator, which has been checked by "
+        f"simulation but not peer reviewed. It rests on {rests_on}, and allows for the variation that comes from "
+        "training."
     )
 
 
-def _inference(params: Params, results: StudyResults) -> list[str]:
-    basis = {
-        "periods": "from the variation between periods",
-        "groups": "from the variation between the held-out groups",
-    }.get(results.design, f"from each {'group' if results.groups else 'row'}'s influence on the metric")
-    threshold, two = params.score.threshold, len(results.classes) == 2
-    sentences = [
-        f"The primary metric was {METRICS[results.metric].title}, averaged over the splits"
-        + ("" if two else ", with each class in turn as the event where the metric needs one"),
-        f"95% intervals and paired tests were computed {basis}, allowing for overlapping training sets",
-        f"Tests had Holm's correction, and a difference shown to lie within {results.rope:g} counted as equivalence",
-        f"Rows with a probability above {threshold} were called positive"
-        if two and threshold != "auto"
-        else "Classes were assigned by each model's own rule, which for the built-in ones is the highest score (of two "
-        "probabilities, the one above 0.5)",
-    ]
-    if results.corrected is not None:
-        sentences.append("The best score was corrected for selection by bootstrap (Tsamardinos et al. 2018)")
-    if any(result.calibration for result in results.results.values()):
-        sentences.append("Calibration was assessed on held-out rows by its intercept, slope and a smooth curve")
-    if any(result.importance for result in results.results.values()):
-        sentences.append("A variable's importance is the fall in ROC AUC when it is permuted among held-out rows")
+def _further_analyses(contents: Contents) -> list[str]:
+    results, card, sentences = contents.results, contents.card, []
+    measured = [name for name in results.ranking if results.results[name].importance]
+    if measured and (metric := results.results[measured[0]].importance_metric):
+        sentences.append(
+            f"A variable's importance is the worsening of {results.titles[metric]} when it is permuted among the "
+            f"test rows. {contents.records[measured[0]].importance_note}".strip()
+        )
+    if columns := dict.fromkeys(subgroup.column for subgroup in results.subgroups):
+        sentences.append(f"Results are also given by {listing(columns)}, without figures that rest on under ten rows.")
+    if results.external:
+        opening = "each model was then fitted on all rows and" if _is_fitted(contents) else "the predictions were also"
+        sentences.append(
+            f"{capitalised(opening)} scored once on {count_text(card.external_rows)} external rows, which had no part "
+            f"in choosing among them: {card.external_label_summary}."
+        )
+        sentences += contents.params.task.reporting.external_cautions(results.external, contents.recommended)
     return sentences

@@ -1,40 +1,74 @@
-"""The report: one page that needs no network and runs no script."""
+"""The report: one page that needs no network and runs no script, and the figures in it."""
 
-import dataclasses
-import functools
+import base64
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import yaml
+from matplotlib.figure import Figure
 
-from heldout.core.config import Params
-from heldout.core.table import Table
-from heldout.data.card import Card
-from heldout.inference.metrics import METRICS
-from heldout.inference.results import StudyResults
-from heldout.report import distributions, estimate_tables, matrices, text_tables, wording
-from heldout.report.drawing import Drawing
-from heldout.report.figures import best_with_probabilities, colours, draw_figures
-from heldout.report.methods import methods
+from heldout.core.errors import HeldoutError, suggest
+from heldout.report.blocks import Picture, TextTable
+from heldout.report.contents import Contents
+from heldout.report.figures import columns, scores
+from heldout.report.figures.axes import NothingToDraw, placeholder
+from heldout.report.figures.style import figure_style, to_png, to_svg
+from heldout.report.reporting import Drawer
+from heldout.report.sections import sections
+from heldout.report.summary import standings
 from heldout.report.verdict import verdict
-from heldout.running.runs import TrainingRecord
 
 
-@dataclasses.dataclass
-class Report:
-    params: Params
-    table: Table  # with its zeros marked
-    card: Card
-    records: dict[str, TrainingRecord]
-    results: StudyResults
-    versions: dict[str, str]  # of the packages that the results rest on
+@dataclass(frozen=True)
+class Report(Contents):
+    """Every way to show a finished study, apart from the terminal's `summary`."""
 
-    @functools.cached_property
-    def figures(self) -> dict[str, Drawing]:
-        return draw_figures(self.results, self.card.prevalence, dated=self.table.dated)
+    _svgs: dict[tuple[str, str | None], bytes | None] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def drawers(self) -> dict[str, Drawer]:
+        """Every kind of figure that the study's task has."""
+        return {**scores.DRAWERS, **columns.DRAWERS, **self.params.task.reporting.drawers()}
+
+    def plot(self, kind: str, name: str | None = None) -> Figure:
+        """A new figure of this kind. It shows the model of that name, or else every model or the leader."""
+        if not isinstance(kind, str) or kind not in self.drawers:
+            kinds = ", ".join(self.drawers)
+            raise HeldoutError(f"a {self.params.task.name} study has no figure {kind!r}. Choose from {kinds}.")
+        if name is not None and name not in list(self.results.results):
+            raise HeldoutError(f"the study has no model {name!r}. {suggest(name, self.results.results)}")
+        with figure_style():
+            return self.drawers[kind](self, name)
+
+    def svg(self, kind: str, name: str | None = None) -> bytes | None:
+        """The figure as a file, or None where the study has nothing to draw in it."""
+        if (kind, name) not in self._svgs:
+            with figure_style(reproducible=True):
+                try:
+                    self._svgs[kind, name] = to_svg(self.drawers[kind](self, name))
+                except NothingToDraw:
+                    self._svgs[kind, name] = None
+        return self._svgs[kind, name]
+
+    def png(self, kind: str) -> bytes:
+        """DVC expects each of these files, so where there is nothing to draw, the picture says why."""
+        with figure_style(reproducible=True):
+            try:
+                return to_png(self.drawers[kind](self, None))
+            except NothingToDraw as reason:
+                return to_png(placeholder(str(reason)))
 
     def page(self) -> str:
+        """The whole report, as HTML."""
+        return self._render("page.html", sections=sections(self))
+
+    def notebook_html(self) -> str:
+        """The verdict, the chart of gaps and the standings, as a fragment of HTML."""
+        header, *rows = standings(self.params.task, self.results)
+        return self._render("notebook.html", standings=TextTable(header, rows))
+
+    def _render(self, template: str, **values: Any) -> str:
         environment = jinja2.Environment(
             loader=jinja2.FileSystemLoader(Path(__file__).with_name("html")),
             autoescape=True,
@@ -42,56 +76,27 @@ class Report:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        environment.filters |= {"figure": wording.figure, "capitalised": wording.capitalised}
-        environment.globals |= {
-            "params": self.params,
-            "card": self.card,
-            "records": self.records,
-            "study": self.results,
-            "ranking": self.results.ranking,
-            "leader": self.results.ranking[0],
-            "calibrated": best_with_probabilities(self.results),
-            "two": len(self.results.classes) == 2,
-            "dated": self.table.dated,
-            "metrics": METRICS,
-            "colours": colours(self.results.results),
-            "figures": self.figures,
-            "estimates": estimate_tables,
-            "matrices": matrices,
-            "texts": text_tables,
-        }
-        return environment.get_template("page.html").render(
-            verdict=verdict(self.results),
-            methods=methods(self.params, self.table, self.card, self.results, self.versions),
-            distributions=distributions.distributions(self.table),
-            params_text=_params_text(self.params),
+        environment.globals |= {"address_of": self._address_of, "kind_of": lambda block: type(block).__name__}
+        return environment.get_template(template).render(
+            card=self.card,
+            results=self.results,
+            verdict=verdict(self.params.task, self.results, self.card),
+            findings=[finding for finding in self.card.findings if finding not in self.card.caveats],
+            opening=self._opening_picture(),
+            **values,
         )
 
+    def _opening_picture(self) -> Picture:
+        if not self.svg("gaps"):
+            return Picture("leaderboard")
+        return Picture(
+            "gaps",
+            "Each bar is a 95% confidence interval. A model whose bar lies wholly to the right of 0 is significantly "
+            "worse than the best. A gap within the shaded band is too small to matter.",
+        )
 
-def _params_text(params: Params) -> str:
-    """The values in force, defaults included."""
-
-    def given(section: Any) -> dict[str, Any]:
-        values = dict(vars(section))
-        if not values.get("tune", True):
-            del values["folds"]
-        values |= values.pop("settings", {})
-        return {key: value for key, value in map(_plain, values.items()) if value not in (None, [], {})}
-
-    content = {
-        "dataset": params.dataset,
-        "datasets": {params.dataset: given(params.data)},
-        "split": given(params.split),
-        "classifiers": {name: given(classifier) for name, classifier in params.models.items()},
-        "score": given(params.score),
-    }
-    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
-
-
-def _plain(value: Any) -> Any:
-    """With an object from `compare`, such as an estimator, as its text."""
-    if isinstance(value, dict):
-        return dict(map(_plain, value.items()))
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value if value is None or type(value) in (str, bool, int, float) else " ".join(repr(value).split())
+    def _address_of(self, picture: Picture) -> str | None:
+        """The figure as a data URL. As an image, it can neither run a script nor clash with the ids of another."""
+        # A figure of one model is the leader's by default, and is then drawn once for the page and for its file.
+        svg = self.svg(picture.kind, None if picture.name == self.leader else picture.name)
+        return None if svg is None else f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

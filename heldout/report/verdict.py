@@ -1,178 +1,183 @@
-"""A study's outcome in plain words, and as a short table."""
+"""A study's outcome in plain sentences: which model to use, and the most that choosing it could cost.
 
-from collections.abc import Sequence
-
-import numpy as np
+The usual verdict has three lines. Every further line is there only when it could change what the reader does.
+"""
 
 from heldout.core.errors import listing
-from heldout.inference.comparisons import FEWEST_GROUPS, Comparison, allows_verdicts
-from heldout.inference.intervals import Estimate
-from heldout.inference.metrics import METRICS
-from heldout.inference.noise import NORMAL_QUANTILE, quantile
+from heldout.core.task import Task
+from heldout.data.card import Card
+from heldout.inference.comparisons import FEWEST_GROUPS, allows_verdicts
 from heldout.inference.results import StudyResults
+from heldout.inference.standings import Recommendation
 from heldout.report.generalisation import on_external, on_periods, on_subgroups
+from heldout.report.wording import agreeing, number_format
 
-# A gap is found four times in five once it is this many times its interval's reach: (1.96 + 0.84) / 1.96.
-_REACHES_TO_SETTLE = 1.43
-
-
-def verdict(study: StudyResults) -> list[str]:
-    """Sentences, the most important first."""
-    title = METRICS[study.metric].title
-    ranked = [name for name in study.ranking if study.results[name].estimates[study.metric].value is not None]
-    if not ranked:
-        return [f"No classifier has a {title} on these test rows. Choose another score.metric."]
-    leader, *others = ranked
-    sentences = [*_on_the_leader(study, leader, bool(others)), *_on_the_design(study)]
-    if allows_verdicts(study.design, study.trials):
-        sentences += [*_on_its_rivals(study, leader, others), *_on_the_baseline(study, ranked)]
-    if study.external:
-        sentences += on_external(study, leader)
-        sentences += [f"There, {_joined(found)}." for found in [_standing(study.external, leader, others)] if found]
-    sentences += [*on_periods(study, leader), *on_subgroups(study, leader)]
-    for label, name in enumerate(study.classes):
-        if stuck := [key for key in study.results if key != leader and study.results[key].only_class == label]:
-            sentences.append(f"{listing(stuck)} only ever {_verb(stuck, 'predicts', 'predict')} {name}.")
-    if unranked := [name for name in study.results if name not in ranked]:
-        sentences.append(
-            f"{listing(unranked)} {_verb(unranked, 'gives', 'give')} no {METRICS[study.metric].needs}, so no {title}."
-        )
-    if study.untested:
-        sentences.append(f"Too few rows to test, and left out of the averages: class {listing(study.untested)}.")
-    return sentences
+_MOST_NAMED = 4  # models in one list; the leaderboard has them all
 
 
-def _on_the_leader(study: StudyResults, leader: str, has_rivals: bool) -> list[str]:
-    result, title = study.results[leader], METRICS[study.metric].title
-    estimate = result.estimates[study.metric]
-    opening = f"{leader} leads on {title} with {estimate:.3f}" if has_rivals else f"{leader} has {title} {estimate:.3f}"
-    if result.only_class is None:
-        sentences = [f"{opening}."]
-    else:
-        sentences = [f"{opening}, but it only ever predicts {study.classes[result.only_class]}."]
-        best = study.ranking_on("roc_auc")[0]
-        if METRICS[study.metric].needs != "decisions":
-            sentences.append("To act on its scores, choose a score.threshold.")
-        if study.metric != "roc_auc" and (auc := study.results[best].estimates["roc_auc"]).value is not None:
-            sentences.insert(1, f"On ROC AUC, which needs no threshold, {best} leads with {auc:.3f}.")
-    if study.corrected is not None:
-        sentences.append(f"Corrected for being the best of several, expect {title} {study.corrected:.3f} of {leader}.")
-    return sentences
-
-
-def _on_the_design(study: StudyResults) -> list[str]:
-    if not allows_verdicts(study.design, study.trials):
-        return [
-            f"With only {study.groups} groups, held out in {study.trials} trials, there is no verdict: so few cannot "
-            f"show how much groups differ. That takes {FEWEST_GROUPS} or more held out in turn."
-        ]
-    if study.design == "groups":
-        return [f"Each of only {study.groups} groups was held out once. So few can show only large differences."]
-    return []
-
-
-def _pairs_of(study: StudyResults, leader: str) -> dict[str, Comparison]:
-    """The leader's comparisons on the study's metric, by rival."""
-    return {
-        pair.second if pair.first == leader else pair.first: pair
-        for pair in study.comparisons
-        if pair.metric == study.metric and leader in (pair.first, pair.second)
-    }
-
-
-def _standing(study: StudyResults, leader: str, others: list[str]) -> list[str]:
-    """Clauses on how the leader stands to each of the others."""
-    opposite = {"better": "worse", "worse": "better"}
-    verdicts = {
-        rival: pair.verdict if pair.first == leader else opposite.get(pair.verdict, pair.verdict)
-        for rival, pair in _pairs_of(study, leader).items()
-    }
-    wordings = {
-        "worse": "is worse than",
-        "cannot tell": "cannot be told from",
-        "equivalent": "is practically equivalent to",
-        "better": "is better than",
-    }
-    rivals = {kind: [name for name in others if verdicts[name] == kind] for kind in wordings}
-    return [f"{wordings[kind]} {listing(names, most=len(names))}" for kind, names in rivals.items() if names]
-
-
-def _joined(clauses: list[str]) -> str:
-    return "; ".join(f"it {clause}" for clause in clauses)
-
-
-def _on_its_rivals(study: StudyResults, leader: str, others: list[str]) -> list[str]:
-    sentences = [f"It {clause}." for clause in _standing(study, leader, others)]
-    pairs = _pairs_of(study, leader)
-    open_rivals = [name for name in others if pairs[name].verdict == "cannot tell"]
-    if close := [name for name in open_rivals if pairs[name].excludes_zero]:
-        count = len(others) * (len(others) + 1) // 2
-        sentences.append(
-            f"The interval of its lead over {listing(close)} excludes 0, but among {count} pairs one often does so "
-            "by chance, and the verdict allows for that (Holm's correction)."
-        )
-    if open_rivals:
-        sentences += _on_the_rows_needed(study, open_rivals[0], pairs[open_rivals[0]])
-    return sentences
-
-
-def _on_the_rows_needed(study: StudyResults, rival: str, pair: Comparison) -> list[str]:
-    """An interval shrinks with the root of the rows. It must come to exclude 0, or to lie within `rope`."""
-    if pair.difference is None or pair.low is None or pair.high is None:
-        return []
-    gap, reach = abs(pair.difference), (pair.high - pair.low) / 2
-    room = max(gap, study.rope - gap)
-    if not room:
-        return []
-    growth = max((_REACHES_TO_SETTLE * reach / room) ** 2, 1.5)
-    in_groups = study.groups is not None and 2 * study.groups <= study.rows
-    if in_groups and study.design == "groups":
-        # Much of the reach is then the t quantile of so few groups, which more groups would bring down too.
-        growth = max(growth * (NORMAL_QUANTILE / float(quantile(np.asarray(study.trials - 1)))) ** 2, 1.5)
-    needed = f"{_roughly(study.rows * growth)} rows"
-    if in_groups:
-        needed += f" in {_roughly((study.groups or 0) * growth)} groups"
-    aim = f"a gap the size of that to {rival}" if room == gap else f"whether it is equivalent to {rival}"
-    return [f"To settle {aim} ({gap:.3f} apart) would take roughly {needed}."]
-
-
-def _roughly(count: float) -> str:
-    return f"{float(f'{count:.2g}'):,.0f}"
-
-
-def _on_the_baseline(study: StudyResults, ranked: list[str]) -> list[str]:
-    gains = {pair.first: pair for pair in study.against_baseline if pair.metric == study.metric}
-    failing = [name for name in ranked if gains[name].verdict != "better"]
-    floor = f"always answering the commonest class ({study.baseline[study.metric].value:.3f})"
-    if not failing:
-        return [f"{'Every classifier' if len(ranked) > 1 else 'It'} beats {floor}."]
-    if len(failing) == len(ranked) > 1:
-        sentences = [f"No classifier is shown to beat {floor}."]
-    else:
-        sentences = [f"{listing(failing, len(failing))} {_verb(failing, 'is', 'are')} not shown to beat {floor}."]
-    if close := [name for name in failing if gains[name].verdict == "cannot tell" and gains[name].excludes_zero]:
-        sentences.append(
-            f"For {listing(close)} the interval of the difference from it excludes 0, but not once the verdict allows "
-            f"for testing {len(ranked)} classifiers (Holm's correction)."
-        )
-    return sentences
-
-
-def _verb(subjects: Sequence[str], singular: str, plural: str) -> str:
-    return singular if len(subjects) == 1 else plural
-
-
-def leaderboard(study: StudyResults) -> list[list[str]]:
-    """Rows of text, starting with the header."""
-    others = [metric for metric in ("accuracy", "balanced_accuracy", "roc_auc", "brier") if metric != study.metric]
-
-    def cells(estimates: dict[str, Estimate], with_interval: bool) -> list[str]:
-        first, *rest = (f"{Estimate(estimates[key].value):.3f}" for key in [study.metric, *others])
-        own = estimates[study.metric]
-        return [first, f"{own.low:.3f} to {own.high:.3f}" if with_interval and own.low is not None else "-", *rest]
-
-    return [
-        ["classifier", study.metric, "95% interval", *others],
-        *([name, *cells(study.results[name].estimates, True)] for name in study.ranking),
-        ["(baseline)", *cells(study.baseline, False)],
+def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
+    """The verdict's lines, the most important first."""
+    choice, title = results.recommended, results.titles[results.metric]
+    if choice is None:
+        return [f"No model has a score for {title} on these test rows. Choose another score.metric.", *card.caveats]
+    lines = [
+        *_advice(results, choice),
+        *(f"Caution: {caveat}" for caveat in card.caveats),
+        *task.reporting.cautions(results, choice.name),
+        *_on_the_reference(results),
+        *_on_other_metrics(results, choice),
+        *_on_selection(results, choice.name),
+        *_on_models_without_a_score(results),
+        *on_periods(results, choice.name),
+        *on_subgroups(results, choice.name),
     ]
+    if results.external:
+        lines.append(" ".join([on_external(results, choice.name), *_on_external_rivals(results.external, choice.name)]))
+        lines += [f"Caution: {caution}" for caution in task.reporting.external_cautions(results.external, choice.name)]
+        lines += _on_the_reference(results.external, " on the external rows")
+    return lines
+
+
+def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
+    """The opening lines. They recommend nothing where the study cannot support it."""
+    leader, scored = results.ranking[0], _scored_models(results)
+    if not allows_verdicts(results.design, results.trials):
+        return [
+            f"There is no verdict: {results.groups} groups are too few to show how much the score varies from one "
+            f"group to the next. That takes at least {FEWEST_GROUPS} held out in turn.",
+            f"{leader} {_tops(results)}: {_score(results, leader)}.",
+        ]
+
+    beating = [
+        pair.first for pair in results.against_baseline if (pair.metric, pair.verdict) == (results.metric, "better")
+    ]
+    baseline_score = number_format(results)(results.baseline[results.metric].value)
+    baseline = f"the baseline, which ignores the features and gets {baseline_score}"
+    if len(scored) == 1:
+        beats = "is significantly better than" if beating else "is not shown to beat"
+        return [f"{leader} has {_score(results, leader)}.", f"It {beats} {baseline}."]
+    if not beating:
+        return [
+            f"Use none of these yet: no model is shown to beat {baseline}.",
+            f"{leader} {_tops(results)}: {_score(results, leader)}.",
+        ]
+
+    lines = [f"Use {choice.name}: {_score(results, choice.name)}.", _cost(results, choice), _rest(results, choice)]
+    if choice.name not in beating:
+        lines.append(f"Caution: {choice.name} is not shown to beat {baseline}.")
+    if choice.rows_needed:
+        groups = f" in {choice.groups_needed:,} groups" if choice.groups_needed else ""
+        lines.append(
+            f"More data could change this choice: it would take about {choice.rows_needed:,} rows{groups} to tell."
+        )
+    if results.design == "groups":
+        lines.append(f"With only {results.groups} groups to hold out, the study can show only large differences.")
+    return [line for line in lines if line]
+
+
+def _scored_models(results: StudyResults) -> list[str]:
+    """Those that have the study's metric, best first."""
+    return [name for name in results.ranking if results.results[name].estimates[results.metric].value is not None]
+
+
+def _score(results: StudyResults, name: str) -> str:
+    estimate = results.results[name].estimates[results.metric]
+    return f"{results.titles[results.metric]} {number_format(results).estimate(estimate)}"
+
+
+def _tops(results: StudyResults) -> str:
+    return "scores highest" if results.metrics[results.metric].direction > 0 else "scores best"
+
+
+def _gap(results: StudyResults, name: str) -> str:
+    return number_format(results).size(results.results[name].standing.gap.value or 0)
+
+
+def _cost(results: StudyResults, choice: Recommendation) -> str:
+    """How far the recommended model could be behind the best: the upper end of its gap's confidence interval."""
+    leader, runner_up = results.ranking[:2]
+    standing, gap = results.results[choice.name].standing, _gap(results, choice.name)
+    most = number_format(results).size(choice.most_cost or 0)
+    at_worst = f"at worst, {choice.rival} is better by {most}"
+    if choice.name != leader:
+        bound = f", and by {most} at most" if choice.rival == leader else f"; {at_worst}"
+        opening = f"{leader} {_tops(results)}, but only by {gap}" if standing.gap.value else f"{leader} scores the same"
+        return f"{opening}{bound}. Of models this close, the one listed first is recommended."
+    if standing.verdict == "best" or not choice.most_cost:
+        return f"It leads {runner_up} by {gap}, which is significant (more than chance would explain)."
+    if not standing.gap.value:
+        return f"{runner_up} scores the same; {at_worst}."
+    return f"It leads {runner_up} by {gap}, which is not significant (it could be chance); {at_worst}."
+
+
+def _rest(results: StudyResults, choice: Recommendation) -> str:
+    """The standings of the models that the first two lines leave open."""
+    standings = {name: results.results[name].standing.verdict for name in results.ranking if name != choice.name}
+    named = (results.ranking[0], choice.rival)
+    close = [
+        name for name, standing in standings.items() if standing in ("contender", "equivalent") and name not in named
+    ]
+    behind = [
+        f"{name} ({_gap(results, name)} behind)" for name, standing in standings.items() if standing == "ruled out"
+    ]
+    lists = {"Ruled out": behind, "Also close": close}
+    return " ".join(f"{opening}: {listing(names, _MOST_NAMED)}." for opening, names in lists.items() if names)
+
+
+def _on_the_reference(results: StudyResults, where: str = "") -> list[str]:
+    """Whether any model beats score.reference."""
+    shown, direction = number_format(results), results.metrics[results.metric].direction
+    pairs = [
+        pair for pair in results.against_reference if pair.metric == results.metric and pair.difference is not None
+    ]
+    if not pairs or not allows_verdicts(results.design, results.trials):
+        return []
+    pairs.sort(key=lambda pair: results.ranking.index(pair.first))
+    reference = f"the reference, {results.reference}{where and ','}{where}"
+    if winners := [
+        f"{pair.first} (by {shown.size(pair.difference or 0)})" for pair in pairs if pair.verdict == "better"
+    ]:
+        return [f"{listing(winners, _MOST_NAMED)} significantly {agreeing(winners, 'beats', 'beat')} {reference}."]
+    gains = {pair.first: max(direction * (end or 0) for end in (pair.low, pair.high)) for pair in pairs}
+    hope = max(gains, key=gains.__getitem__)
+    at_best = f" At best, {hope} is better by {shown.size(gains[hope])}." if gains[hope] > 0 else ""
+    return [f"No model is shown to beat {reference}.{at_best}"]
+
+
+def _on_other_metrics(results: StudyResults, choice: Recommendation) -> list[str]:
+    """A model that the study's metric does not rule out may be clearly better by another."""
+    if not choice.clear_gains:
+        return []
+    gain = choice.clear_gains[0]
+    theirs, ours = (
+        number_format(results, gain.metric)(results.results[name].estimates[gain.metric].value)
+        for name in (gain.first, gain.second)
+    )
+    title = results.titles[gain.metric]
+    return [f"If {title} matters to you, {gain.first} is significantly better there: {theirs} against {ours}."]
+
+
+def _on_selection(results: StudyResults, name: str) -> list[str]:
+    """The best of several scores owes something to luck. That is worth a line once it is half of `rope` or more."""
+    score, shown = results.results[name].estimates[results.metric].value, number_format(results)
+    if results.corrected is None or score is None or shown(score) == shown(results.corrected):
+        return []
+    if results.metrics[results.metric].direction * (score - results.corrected) < results.rope / 2:
+        return []
+    count = len(_scored_models(results))
+    return [f"Picking the best of {count} models flatters it: expect about {shown(results.corrected)} on new data."]
+
+
+def _on_models_without_a_score(results: StudyResults) -> list[str]:
+    scored, metric = _scored_models(results), results.metrics[results.metric]
+    unscored = [name for name in results.results if name not in scored]
+    if not unscored:
+        return []
+    subject = f"{listing(unscored)} {agreeing(unscored, 'has', 'have')}"
+    return [f"{subject} no score for {metric.title}, which needs {metric.needs}."]
+
+
+def _on_external_rivals(external: StudyResults, name: str) -> list[str]:
+    if external.results[name].standing.verdict != "ruled out":
+        return []
+    return [f"There, {external.ranking[0]} is significantly better, by {_gap(external, name)}."]

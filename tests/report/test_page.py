@@ -1,88 +1,129 @@
+"""The page, its methods paragraph, and what a notebook shows."""
+
 import html
-import io
 import re
-import xml.etree.ElementTree as ET
 
 import numpy as np
 import pytest
 import statsmodels.api
-from PIL import Image
+from sklearn.metrics import accuracy_score, make_scorer
 
 import heldout
-from heldout.report.figures import colours
+from tests.report.helpers import (
+    BAYES,
+    judged,
+    methods_of,
+    page_of,
+    prices,
+    risks,
+    section_of,
+    svg_texts,
+    svgs_in,
+    text_of,
+    with_predictions,
+)
 from tests.studies import make_frame
 
-BAYES = {"model": "naive_bayes"}
+FEW = {"trials": 3}
 
 
-def page_of(frame, folder, classifiers, **options):
-    heldout.compare(frame, "label", classifiers=classifiers, split={"trials": 5}, **options).report(folder / "r.html")
-    return (folder / "r.html").read_text()
-
-
-def test_the_page_is_offline_and_opens_with_the_verdict(finished_study):
-    page = (finished_study / "plots/report.html").read_text()
+def test_the_page_is_offline_and_opens_with_the_verdict_and_the_gaps(finished_study):
+    page = (finished_study / "plots/report.html").read_text(encoding="utf-8")
     assert all(target.startswith("data:") for target in re.findall(r'(?:src|href)="([^"]*)', page))
     assert not re.search(r"<script|url\(|@import", page)
-    order = ["leads on accuracy", "Leaderboard", "Calibration and thresholds", "Which columns matter", "<details"]
+    order = ["<p>Use ", "Chart: gaps", "Leaderboard", "Calibration and thresholds", "Which columns matter", "<details>"]
     assert [page.index(part) for part in order] == sorted(page.index(part) for part in order)
-    for part in ["McNemar", "density = kernel", "Participants by outcome", "the same 20 stratified random splits"]:
+    for part in ["McNemar", "density = kernel", "Participants", "same 20 stratified random splits", "are stricter"]:
         assert part in page
 
 
-def test_figures_are_fit_for_print_and_show_their_scores(finished_study):
-    pictures = [Image.open(io.BytesIO(path.read_bytes())) for path in finished_study.glob("plots/*.png")]
-    assert [round(picture.info["dpi"][0]) for picture in pictures] == [300] * 6
-    texts = {
-        path.stem: " ".join(ET.parse(path).getroot().itertext()) for path in finished_study.glob("plots/figures/*")
-    }
-    assert re.search(r"linear_svm \(0\.\d{3}\)", texts["roc"])
-    assert re.search(r"intercept -?\d\.\d\d, slope \d\.\d\d", texts["leader_calibration"])
-
-
-def test_a_curve_that_lies_on_another_is_dashed(tmp_path):
-    page = page_of(make_frame(200), tmp_path, {"first": BAYES, "twin": BAYES})
-    first, twin = (
-        re.findall(f'<polyline[^>]*stroke="{colour}" stroke-width="2"[^>]*>', page) for colour in colours("ab").values()
-    )
-    assert twin
-    assert all("dasharray" in line for line in twin)
-    assert not any("dasharray" in line for line in first)
-
-
-def test_twelve_classifiers_have_twelve_colours():
-    assert len(set(colours(map(str, range(12))).values())) == 12
+def test_a_notebook_shows_the_recommendation_and_the_chart_of_gaps():
+    study = judged(with_predictions(risks(500), {"poor": 2, "good": 0}))
+    shown = study._repr_html_()
+    assert all(line in text_of(shown) for line in study.verdict.splitlines())
+    [chart] = svgs_in(shown)
+    assert {"good", "best", "poor", "ruled out"} <= set(svg_texts(chart))
 
 
 def test_users_text_stays_text_with_three_classes(tmp_path):
-    names = ["<script>x</script>", "a$b$\\frac", "{{ 1 + 1 }}"]
+    names, classes = ["<script>x</script>", "a$b$\\frac", "{{ 1 + 1 }}"], ["=1+1", "<blink>", "$x^$"]
     frame = make_frame(150, features=3, classes=3).set_axis([*names, "label"], axis=1)
-    frame["label"] = np.array(["=1+1", "<blink>", "$x^$"])[frame.label]
+    frame["label"] = np.array(classes)[frame.label]
     frame['"kind"'] = np.resize(["<marquee>", "=2+2"], 150)
     frame["id"] = range(150)
-    page = page_of(frame, tmp_path, {"nb": BAYES, "svm": {"model": "linear_svm"}}, score={"subgroups": ['"kind"']})
-    assert not re.search("<script|<blink|<marquee", page)
-    assert all(f"<h3>{html.escape(name)}</h3>" in page for name in names)
+    models = {"nb": BAYES, "svm": {"model": "linear_svm"}}
+    study = heldout.compare(frame, "label", classifiers=models, split=FEW, score={"subgroups": ['"kind"']})
+    page = page_of(study, tmp_path)
+    assert not re.search("<script|<blink|<marquee", page + study._repr_html_())
+    assert all(html.escape(name) in page for name in names + classes)
+    assert set(names + classes) <= {text for svg in svgs_in(page) for text in svg_texts(svg)}
     assert page.index("Left out id") < page.index("<table")
     assert "by class</h2>" in page
 
 
 def test_the_methods_say_what_ran(tmp_path):
-    frame = make_frame(900).assign(year=np.arange(900) // 100 + 2000, sex=np.resize(["f", "m", "m"], 900))
+    frame = make_frame(900, features=3).assign(year=np.arange(900) // 100 + 2000, sex=np.resize(["f", "m", "m"], 900))
     tuned = {"model": "naive_bayes", "tune": {"density": ["normal", "kernel"]}, "folds": 3, "without": "x1"}
     options = {"time": "year", "external": frame[800:], "score": {"subgroups": "sex", "metric": "brier"}}
-    page = page_of(frame[:800], tmp_path, {"tuned": tuned}, **options)
-    methods = re.search(r"(?s)Methods, to paste.*?<p>(.*?)</p>", page)[1]
-    for part in ["in 800 rows", "periods of year", "without x1", "by Brier score on 3 inner", "100 external", "by sex"]:
+    models = {"tuned": tuned, "logistic": {"model": "logistic"}}
+    methods = methods_of(heldout.compare(frame[:800], "label", classifiers=models, split=FEW, **options), tmp_path)
+    said = [
+        "in 800 rows",
+        "periods of year",
+        "without x1",
+        "by Brier score in an inner 3-fold",
+        "100 external",
+        "by sex",
+    ]
+    for part in [*said, "LogisticRegression", "scikit-learn 1.", "heldout's own"]:
         assert part in methods
-    assert "random" not in methods
+    assert not re.search("random|bootstrap|weighted|cost", methods)
 
 
-def test_the_odds_ratios_and_intercept_are_the_models_equation(tmp_path):
+def test_the_methods_cover_weights_costs_and_the_users_folds_and_metric(tmp_path):
+    frame = risks(300).assign(share=np.resize([1, 4], 300), fold=np.resize([*"abc"], 300))
+    score = {"costs": {"false_positive": 1, "false_negative": 4}, "metric": make_scorer(accuracy_score)}
+    options = {"weight": "share", "split": {"column": "fold"}, "score": score}
+    methods = methods_of(
+        heldout.compare(frame, "label", classifiers={"lr": {"model": "logistic"}}, **options), tmp_path
+    )
+    for part in ["weighted by share", "3 folds in the column fold", "false negative one of 4", "above 0.2", "our own"]:
+        assert part in methods
+
+
+def test_a_study_of_supplied_predictions_describes_no_training(tmp_path):
+    study = judged(with_predictions(risks(300), {"published": 1, "ours": 0}), score={"reference": "published"})
+    page = page_of(study, tmp_path)
+    assert "made elsewhere, from the column published" in page
+    assert not re.search("train|fitt|split|cross-validation|tuning", text_of(section_of(page, "Methods")))
+    assert "cross-validation" not in text_of(page)
+    assert "Does any model beat published?" in page
+
+
+def coefficients_in(page, name):
+    return [
+        float(cell.replace(",", ""))
+        for cell in re.findall(r"</th><td>([^ <]+)", section_of(page, f"The equation of {name}"))
+    ]
+
+
+def test_the_equation_of_a_logistic_regression_is_statsmodels(tmp_path):
     frame = make_frame(600, features=2).assign(sex=np.resize(["f", "m", "m"], 600))
-    page = page_of(frame, tmp_path, {"logistic": {"model": "logistic"}})
-    rows = ["intercept:", "x1, per unit", "x2, per unit", "sex = m, against f"]
-    intercept, *ratios = (float(re.search(f"<th>{row}[^<]*</th><td>([^<]*)", page)[1]) for row in rows)
+    page = page_of(heldout.compare(frame, "label", classifiers={"lr": {"model": "logistic"}}, split=FEW), tmp_path)
     X = frame.drop(columns="label").assign(sex=frame.sex == "m").astype(float)
     oracle = statsmodels.api.Logit(frame.label, statsmodels.api.add_constant(X)).fit(disp=0).params
-    assert [intercept, *np.log(ratios)] == pytest.approx(oracle.tolist(), rel=0.005, abs=1e-3)
+    assert coefficients_in(page, "lr") == pytest.approx(oracle.tolist(), rel=0.005, abs=1e-3)
+    assert f"{np.exp(oracle.sex):.3f}"[:4] in section_of(page, "The equation")
+
+
+def test_a_regression_page_has_its_errors_and_its_equation_in_the_labels_units(tmp_path):
+    frame = prices(400, scale=1e4).round({"label": 0})
+    written = frame.assign(label=frame.label.map("${:,.0f}".format))
+    page = page_of(heldout.compare(written, "label", regressors={"linear": {"model": "linear"}}, split=FEW), tmp_path)
+    X = frame.drop(columns="label").assign(region=frame.region == "south").astype(float)
+    oracle = statsmodels.api.OLS(frame.label, statsmodels.api.add_constant(X)).fit().params
+    assert coefficients_in(page, "linear") == pytest.approx(oracle.tolist(), rel=0.005)
+    assert {"Predicted label ($)", "Observed minus predicted"} <= {
+        text for svg in svgs_in(page) for text in svg_texts(svg)
+    }
+    assert not re.search("classif|ROC|positive", text_of(page))

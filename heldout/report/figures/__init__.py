@@ -1,0 +1,1 @@
+"""The report's figures, as matplotlib `Figure` objects. Importing any module here imports matplotlib."""

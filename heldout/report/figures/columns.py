@@ -1,0 +1,64 @@
+"""Figures of how one model uses the columns: permutation importance and partial dependence."""
+
+from matplotlib.figure import Figure
+
+from heldout.report.contents import Contents
+from heldout.report.figures.axes import IntervalRow, NothingToDraw, figure_of, forest_plot, panel_grid, wrapped
+from heldout.report.figures.scores import models_to_draw
+from heldout.report.figures.style import GREY, plain
+from heldout.report.reporting import Drawer
+from heldout.report.wording import capitalised, number_format
+
+_MOST_FEATURES = 12
+
+
+def _fitted_model(contents: Contents, name: str | None) -> str:
+    """The model of that name, or else the best of those that heldout fitted."""
+    fitted = [model for model in models_to_draw(contents, name) if contents.results.results[model].fitted]
+    if not fitted:
+        raise NothingToDraw("heldout cannot see how a column of predictions depends on the features. Name a model.")
+    return fitted[0]
+
+
+def _importance(contents: Contents, name: str | None) -> Figure:
+    name, results = _fitted_model(contents, name), contents.results
+    result = results.results[name]
+    if not (result.importance and result.importance_metric):
+        raise NothingToDraw(f"importance was not measured for {name}. {contents.records[name].importance_note}")
+    metric, shown = results.metrics[result.importance_metric], number_format(results, result.importance_metric)
+    rows = [
+        IntervalRow(feature, estimate, contents.colours[name], shown(estimate.value))
+        for feature, estimate in list(result.importance.items())[:_MOST_FEATURES]
+    ]
+    title = f"Columns that {name} relies on"
+    if len(rows) < len(result.importance):
+        title += f" (top {len(rows)} of {len(result.importance):,})"
+    axes = forest_plot(title, f"{'Fall' if metric.direction > 0 else 'Rise'} in {metric.title} when shuffled", rows)
+    axes.axvline(0, color=GREY, linewidth=1, zorder=1.5)
+    return figure_of(axes)
+
+
+def _dependence(contents: Contents, name: str | None) -> Figure:
+    name = _fitted_model(contents, name)
+    record, colour = contents.records[name], contents.colours[name]
+    if not record.dependence:
+        raise NothingToDraw(f"{name} has no column whose effect can be drawn. {record.importance_note}")
+    # One scale for all panels shows which columns move the prediction most.
+    figure, panels = panel_grid(
+        f"How the predictions of {name} depend on its main columns", len(record.dependence), share_y=True
+    )
+    figure.supylabel(wrapped(capitalised(record.dependence_of), 30), fontsize="medium")
+    for axes, (feature, curve) in zip(panels, record.dependence.items(), strict=True):
+        axes.set_xlabel(plain(feature, 24))
+        if isinstance(curve.x[0], str):
+            axes.plot(curve.y, "o", color=colour)
+            labels = [plain(str(level), 12) for level in curve.x]
+            slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len("".join(labels)) > 18 else {}
+            axes.set_xticks(range(len(labels)), labels, **slant)
+            axes.set_xlim(-0.5, len(labels) - 0.5)
+        else:
+            axes.plot(curve.x, curve.y, color=colour, marker=".")
+    return figure
+
+
+DRAWERS: dict[str, Drawer] = {"importance": _importance, "dependence": _dependence}
