@@ -128,7 +128,7 @@ def panel_grid(title: str, count: int, *, share_y: bool = False) -> tuple[Figure
     columns = min(count, 2)
     rows = -(-count // columns)
     figure = NotebookFigure(figsize=(WIDTH, 0.9 + _PANEL_HEIGHT * rows))
-    figure.suptitle(wrapped(title), fontsize="medium", fontweight="bold")
+    figure.suptitle(wrapped(title), fontsize=11)
     panels = list(figure.subplots(rows, columns, sharey=share_y, squeeze=False).flat)
     for unused in panels[count:]:
         unused.remove()

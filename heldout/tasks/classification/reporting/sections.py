@@ -99,7 +99,7 @@ def _confusion_matrices(contents: Contents) -> Section:
     panels = [
         [heading(name), _confusion_matrix(results, name), *_caret_tables(results, results.results[name].diagnostics)]
         for name in results.ranking
-        if results.results[name].estimates["accuracy"].value is not None
+        if results.results[name].diagnostics.confusion
     ]
     lead = (
         "Below each matrix are the statistics of confusionMatrix in R's caret package. Its tests are run within each "
