@@ -66,10 +66,11 @@ stages:
       - plots/fingerprint.json: {cache: false}
       - plots/leaderboard.csv: {cache: false}
       - plots/comparisons.csv: {cache: false}
+      - plots/reference.csv: {cache: false}
+      - plots/external.csv: {cache: false}
+      - plots/subgroups.csv: {cache: false}
       - plots/thresholds.csv: {cache: false}
       - plots/importance.csv: {cache: false}
-      - plots/subgroups.csv: {cache: false}
-      - plots/external.csv: {cache: false}
 
   report:
     cmd: python -m stages.report

@@ -41,6 +41,7 @@ class Revision:
     pairing_keys: frozenset[str] = frozenset()
     format: int = FORMAT
     leader: str | None = None
+    own_files: dict[str, str] = field(default_factory=dict)  # the hashes of the files in src/ that were used
     warning: str | None = None  # why the results are out of date, if they are
 
     def version(self, model: str) -> Version | None:
@@ -93,9 +94,17 @@ def load_revision(name: str) -> Revision:
         task, trials = _parse_trials(content)
     except (ValueError, LookupError, TypeError):
         raise damaged(name) from None
-    keys, warning = frozenset(fingerprint.pairing_keys), _why_out_of_date(name, fingerprint.origin, snapshot)
     return Revision(
-        name, params, task, trials, fingerprint.pairing, keys, fingerprint.format, fingerprint.leader, warning
+        name,
+        params,
+        task,
+        trials,
+        pairing=fingerprint.pairing,
+        pairing_keys=frozenset(fingerprint.pairing_keys),
+        format=fingerprint.format,
+        leader=fingerprint.leader,
+        own_files=fingerprint.origin.modules,
+        warning=_why_out_of_date(name, fingerprint.origin, snapshot),
     )
 
 

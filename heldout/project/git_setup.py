@@ -7,7 +7,6 @@ from pathlib import Path
 from heldout.core.files import read_if_there, write_bytes
 from heldout.project import paths
 from heldout.project.programs import git
-from heldout.project.scaffold import render, template
 
 _DRIVER = "merge.heldout.driver"  # .gitattributes names it for the files that `dvc repro` writes
 
@@ -16,10 +15,9 @@ def install_hook(root: Path) -> None:
     """Have `git checkout` bring the table along, unless the user has such a hook, or a shared folder of hooks."""
     hook = root / ".git/hooks/post-checkout"
     if (root / ".git").is_dir() and not hook.exists() and not git("config", "core.hooksPath", cwd=root, may_fail=True):
+        script = (paths.TEMPLATES / "post-checkout.sh").read_text(encoding="utf-8")
         python = shlex.quote(Path(sys.executable).as_posix())
-        write_bytes(
-            hook, render(template("post-checkout.sh"), program=python, note=paths.UNSWAPPED.as_posix()).encode()
-        )
+        write_bytes(hook, script.format(python=python, note=paths.UNSWAPPED.as_posix()).encode())
         hook.chmod(0o755)
 
 

@@ -10,6 +10,7 @@ import jinja2
 
 from heldout.core.task import Task
 from heldout.core.yaml_text import parse_yaml
+from heldout.inference.tables import TABLES
 from heldout.project import paths
 from heldout.project.environment.library import build_wheel
 from heldout.project.environment.pins import pins_text
@@ -37,14 +38,7 @@ def render(text: str, /, **values: Any) -> str:
 
 def render_pipeline(text: str, task: Task) -> str:
     """dvc.yaml from its template. The section of models, the curves and the pictures are the task's."""
-    curves = {
-        "roc": ("ROC curve", "false_positive_rate", "true_positive_rate"),
-        "precision_recall": ("Precision and recall", "recall", "precision"),
-        "calibration": ("Calibration", "predicted_probability", "observed_rate"),
-        "decision": ("Decision curve", "threshold", "net_benefit"),
-    }
-    tables = ["leaderboard", "comparisons", "thresholds", "importance", "subgroups", "external"]
-    return render(text, task=task, tables=tables, curves=curves, pictures=["leaderboard", "trials", *curves])
+    return render(text, task=task, tables=TABLES, curves=task.scoring.curves, pictures=task.reporting.pictures)
 
 
 def plot_template(task: Task) -> bytes:

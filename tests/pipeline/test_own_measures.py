@@ -56,4 +56,6 @@ def test_every_key_reaches_the_results(tmp_path):
     assert stages_run(run(study, "dvc", "repro", "score")) == ["configure", "score"]
     expected = by_fold(lambda y, risk, flagged, w: fbeta_score(y, flagged, beta=0.5, sample_weight=w))
     assert published_trials().f_beta.tolist() == pytest.approx(expected, abs=1e-5)
-    assert changes(study)["metric"] == "f_beta"
+    found = changes(study)
+    assert found["metric"] == "f_beta"
+    assert "a change in my_metrics.f_beta may come from the metric itself" in found["warnings"][0]

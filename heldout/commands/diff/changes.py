@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heldout.commands.diff.pairing import same_trials, why_unpaired
+from heldout.commands.diff.pairing import same_trials, warnings_for, why_unpaired
 from heldout.commands.diff.printing import Printer, interval, number, number_style
 from heldout.commands.revisions import Revision
 from heldout.core.errors import listing
@@ -41,7 +41,7 @@ def between(old: Revision, new: Revision) -> dict[str, Any]:
     return {
         "old": old.name,
         "new": new.name,
-        "warnings": [side.warning for side in (old, new) if side.warning],
+        "warnings": warnings_for(old, new),
         "params": old.changed_params(new),
         "metric": metric,
         "unpaired": unpaired,

@@ -31,6 +31,22 @@ def why_unpaired(old: Revision, new: Revision) -> str | None:
     return f"the two sides have {cause}, so their trials cannot be paired"
 
 
+def warnings_for(first: Revision, *others: Revision) -> list[str]:
+    """Results that are out of date, and metrics whose own definition differs from the first revision's."""
+    found = [revision.warning for revision in (first, *others) if revision.warning]
+    function = str(first.params.get("score.metric"))
+    module = (paths.SRC / function.removeprefix("src.").rpartition(".")[0].replace(".", "/")).as_posix() + ".py"
+    for other in others:
+        costs = [key for key in first.changed_params(other) if key.startswith("score.costs.")]
+        if costs and "cost" in first.metrics and "cost" in other.metrics:
+            found.append(f"The costs differ in {other.name}, so a change in cost says little about the models.")
+        if len({side.own_files[module] for side in (first, other) if module in side.own_files}) > 1:
+            found.append(
+                f"{module} differs in {other.name}, so a change in {function} may come from the metric itself."
+            )
+    return found
+
+
 def same_trials(before: Version, after: Version) -> bool:
     """Whether a model has the same figures in every trial of two revisions."""
     shared = before.by_trial.keys() & after.by_trial.keys()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from heldout.commands.diff.pairing import same_trials, why_unpaired
+from heldout.commands.diff.pairing import same_trials, warnings_for, why_unpaired
 from heldout.commands.diff.printing import Printer, interval, number, number_style
 from heldout.commands.revisions import Revision
 from heldout.core.errors import HeldoutError
@@ -30,7 +30,7 @@ def among(revisions: list[Revision]) -> dict[str, Any]:
     changed = dict.fromkeys(key for revision in revisions[1:] for key in first.changed_params(revision))
     return {
         "revisions": [revision.name for revision in revisions],
-        "warnings": [revision.warning for revision in revisions if revision.warning],
+        "warnings": warnings_for(*revisions),
         "params": {key: [revision.shown_param(key) for revision in revisions] for key in changed},
         "metric": metric,
         "unpaired": unpaired,
