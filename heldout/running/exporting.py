@@ -20,6 +20,9 @@ FORMAT_KEY = "heldout_format"
 MODULES_KEY = "heldout_modules"
 STORED_PREFIX = "stored."  # stands in the place of a module
 _DESCRIPTION = "schema.json"
+# The trees of `forest` and `boosting`. They run no code from the file, but skops does not trust them, since forged
+# node numbers could crash the interpreter.
+_TREE_TYPES = {"sklearn.tree._tree.Tree", "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"}
 
 
 def save_export(predictor: object, path: Path) -> list[str]:
@@ -41,7 +44,7 @@ def save_export(predictor: object, path: Path) -> list[str]:
 
 def needing_trust(types: Iterable[str]) -> list[str]:
     """Of the types that skops does not trust by itself, those that no built-in model is made of."""
-    ours = set(map(class_path, STORED_CLASSES.values()))
+    ours = set(map(class_path, STORED_CLASSES.values())) | _TREE_TYPES
     return [name for name in types if name not in ours]
 
 

@@ -83,7 +83,7 @@ def test_an_array_as_shap_passes_it_holds_the_features_in_order():
 
 
 def weekdays(frame):
-    return frame.day.dt.dayofweek.to_frame()
+    return frame.day.dt.day_of_week.to_frame()
 
 
 def test_a_pipeline_gets_new_text_and_dates_as_given():
