@@ -61,7 +61,9 @@ stages:
       - metrics: {cache: false, persist: true}
     outs:
       - data/scored/summary.json
+{% if curves %}
       - plots/curves: {cache: false, persist: true}
+{% endif %}
       - plots/trials.csv: {cache: false, persist: true}
       - plots/fingerprint.json: {cache: false}
 {% for name in tables if name != "trials" %}

@@ -23,9 +23,9 @@ def test_every_key_reaches_the_results(tmp_path):
     frame = pd.DataFrame({"a": rng.normal(size=400).round(3), "b": rng.normal(size=400).round(3)})
     frame["risk"] = (1 / (1 + np.exp(1 - 2 * frame.a))).round(4)
     frame = frame.assign(label=(rng.random(400) < frame.risk) * 1, w=rng.integers(1, 5, 400), fold=np.arange(400) % 4)
-    make_study(study, frame, {"published": {"column": "risk"}, "nb": {"model": "naive_bayes"}})
+    make_study(study, frame, {"published": {"column": "risk"}, "lr": {"model": "logistic"}})
     (study / "src/my_metrics.py").write_text(METRIC.format(beta=2))
-    score = {"metric": "my_metrics.f_beta", "costs": {"false_positive": 1, "false_negative": 4}, "reference": "nb"}
+    score = {"metric": "my_metrics.f_beta", "costs": {"false_positive": 1, "false_negative": 4}, "reference": "lr"}
     edit_params(study, {"datasets.table.weight": "w", "split.column": "fold", "score": score})
     run(study, "dvc", "repro")
     commit(study)
@@ -49,7 +49,7 @@ def test_every_key_reaches_the_results(tmp_path):
     held_out = pd.read_csv(io.StringIO(heldout(study, "predictions"))).query("classifier == 'published'")
     assert held_out.sort_values("row").probability.tolist() == pytest.approx(frame.risk.tolist(), abs=1e-5)
     refusal = heldout(study, "predict", "published", "data/input/table.csv", check=False)
-    assert "cannot predict new rows. Name a model that heldout fits: nb." in refusal
+    assert "cannot predict new rows. Name a model that heldout fits: lr." in refusal
 
     (study / "src/my_metrics.py").write_text(METRIC.format(beta=0.5))
     assert "src/my_metrics.py has changed" in changes(study)["warnings"][0]
@@ -58,4 +58,4 @@ def test_every_key_reaches_the_results(tmp_path):
     assert published_trials().f_beta.tolist() == pytest.approx(expected, abs=1e-5)
     found = changes(study)
     assert found["metric"] == "f_beta"
-    assert "a change in my_metrics.f_beta may come from the metric itself" in found["warnings"][0]
+    assert "my_metrics.f_beta may be another metric there" in found["warnings"][0]

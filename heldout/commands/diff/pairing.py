@@ -41,9 +41,7 @@ def warnings_for(first: Revision, *others: Revision) -> list[str]:
         if costs and "cost" in first.metrics and "cost" in other.metrics:
             found.append(f"The costs differ in {other.name}, so a change in cost says little about the models.")
         if len({side.own_files[module] for side in (first, other) if module in side.own_files}) > 1:
-            found.append(
-                f"{module} differs in {other.name}, so a change in {function} may come from the metric itself."
-            )
+            found.append(f"{module} differs in {other.name}, so {function} may be another metric there.")
     return found
 
 

@@ -14,7 +14,8 @@ from heldout.report.page import Report
 def main(params: Params) -> None:
     records = {name: load_record(name) for name in params.models}
     versions = stamp_of("score", params).versions
-    write_report(Report(params, load_table(paths.MARKED), load_card(), records, load_results(), versions))
+    results = load_results(params.task)
+    write_report(Report(params, load_table(paths.MARKED), load_card(), records, results, versions))
     print(f"Open {paths.REPORT.as_posix()} for the full report.")
 
 
