@@ -87,14 +87,6 @@ class TrainingRecord:
             notes=list(dict.fromkeys(note for outcome in outcomes for note in outcome.notes)),
         )
 
-    @property
-    def train_accuracy(self) -> list[float | None]:
-        return self.train_scores
-
-    @property
-    def learned_on_all_rows(self) -> bool:
-        return False
-
 
 @dataclass(frozen=True)
 class ModelRun:

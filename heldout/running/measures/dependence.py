@@ -13,7 +13,9 @@ from heldout.running.measures.importance import is_measured
 from heldout.running.measures.trial import Trial
 
 _POINTS = 9  # on a curve
-_ROWS = 100  # that a point is the mean of, in all trials together
+# A point is the mean of 100 rows, in all trials together. Many columns get fewer, to keep to about 20,000 predictions.
+_ROWS = (30, 100)
+_PREDICTIONS = 20_000
 _CURVES = 6  # that are kept for each model
 
 
@@ -80,7 +82,8 @@ def dependence(trial: Trial, grids: dict[int, Grid]) -> Dependence:
     if not grids:
         return Dependence()
     table, test = trial.table, trial.partition.test
-    rows = trial.random(4).choice(test, min(len(test), math.ceil(_ROWS / trial.count)), replace=False)
+    in_all_trials = np.clip(_PREDICTIONS / (len(grids) * _POINTS), *_ROWS)
+    rows = trial.random(4).choice(test, min(len(test), math.ceil(in_all_trials / trial.count)), replace=False)
     weights = None if table.weights is None else table.weights[rows]
     changes = [(j, np.full(len(rows), donor)) for j, grid in grids.items() for donor in grid.rows]
     title, _ = (response := table.task.predicting.response)(table, trial.predictions)
