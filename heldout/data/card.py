@@ -43,13 +43,6 @@ class Card:
     external_rows: int = 0
     external_label_summary: str = ""
     shifts: list[Shift] = field(default_factory=list)  # the features that shifted, largest first
-    class_counts: dict[str, int] = field(default_factory=dict)
-    external_counts: dict[str, int] = field(default_factory=dict)
-
-    @property
-    def prevalence(self) -> float:
-        counts = list(self.class_counts.values())
-        return counts[1] / sum(counts) if len(counts) == 2 else 1 / len(counts)
 
     def describe(self, *, private: bool = False) -> list[str]:
         """The card as sentences. With `private` they include the private notes, and are for the terminal only."""

@@ -163,13 +163,6 @@ def _card(table: Table, dataset: Dataset, where: str, remarks: Remarks) -> Card:
         marked_external = table.external and mark_missing(table.external, dataset, where)
         table = replace(mark_missing(table, dataset, where), external=marked_external)
     labelling, external = table.task.labelling, table.external
-
-    def counts(own: Table | None) -> dict[str, int]:
-        classes = table.schema.classes
-        if own is None or not classes:
-            return {}
-        return dict(zip(classes, np.bincount(own.target, minlength=len(classes)).tolist(), strict=True))
-
     return Card(
         source=dataset.source,
         about=ABOUT.get(dataset.source, ""),
@@ -185,6 +178,4 @@ def _card(table: Table, dataset: Dataset, where: str, remarks: Remarks) -> Card:
         external_rows=len(external.target) if external else 0,
         external_label_summary=labelling.summary(external) if external else "",
         shifts=find_shifts(table, external) if external else [],
-        class_counts=counts(table),
-        external_counts=counts(external),
     )

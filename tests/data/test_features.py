@@ -54,6 +54,7 @@ def test_codes_with_digits_are_categories(levels):
         ("time", np.random.default_rng(0).permutation(40) / 4, "dates"),
         ("policy_number", np.random.default_rng(0).integers(10**5, 10**6, 40), "named as an id"),
         ("x", np.random.default_rng(0).integers(10**5, 10**6, 40), "look like ids"),
+        ("seen", [20240131 - i for i in range(25)], "timestamps"),
         ("claim no", np.random.default_rng(0).integers(10**4, 10**5, 40), "look like ids"),
     ],
 )
@@ -147,6 +148,7 @@ RNG = np.random.default_rng(0)
     [
         ("takings", np.round(10 ** RNG.uniform(5, 8, 1000))),
         ("takings", np.round(RNG.normal(550_000, 90_000, 1000))),
+        ("north", np.round(RNG.normal(38_000_000, 4_000_000, 1000))),
         ("revenue", RNG.integers(10**7, 10**8, 1000)),
         ("class_rank", np.arange(1, 1001)),
         ("time", np.round(RNG.exponential(20_000, 1000))),

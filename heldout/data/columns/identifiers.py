@@ -128,9 +128,12 @@ def is_serial_number(name: str, numbers: np.ndarray) -> bool:
     are_rounded = np.mean(filled % 10 == 0) > 0.5  # as large amounts mostly are
     if digits != len(f"{filled.max():.0f}") or len(distinct) <= len(filled) / 2 or are_rounded:
         return False
-    if digits >= 8 or _NUMBERED_NAME.fullmatch(_words(name)):
+    are_dates = digits == 8 and (filled % 100 <= 31).all() and (filled // 100 % 100 <= 12).all()  # such as 20240131
+    if digits >= 9 or are_dates or _NUMBERED_NAME.fullmatch(_words(name)):
         return True
-    # Amounts often have six or seven digits too, but they bunch together, whereas random ids spread evenly over most
-    # numbers of their length. The bound is that of the Kolmogorov-Smirnov test of uniformity, at the level 0.001.
+    # Amounts and coordinates often have six to eight digits too, but they bunch together, whereas ids spread evenly.
+    # The bound is that of the Kolmogorov-Smirnov test of uniformity, at the level 0.001.
     departure = np.abs((distinct - distinct[0]) / np.ptp(distinct) - np.linspace(0, 1, len(distinct))).max()
-    return bool(digits >= 6 and np.ptp(distinct) > 10**digits / 2 and departure < 1.95 / np.sqrt(len(distinct)))
+    spread_evenly = departure < 1.95 / np.sqrt(len(distinct))
+    # So may an amount that grows over the years, but it seldom covers most numbers of its length.
+    return bool(spread_evenly and (digits == 8 or (digits >= 6 and np.ptp(distinct) > 10**digits / 2)))
