@@ -31,9 +31,10 @@ def test_a_clear_lead_is_called_significant_and_asks_for_no_more_rows():
 
 
 def test_a_lead_that_could_be_chance_comes_with_its_worst_case_and_the_rows_to_settle_it():
-    study = judged(with_predictions(risks(150), {"good": 0, "other": 0.7}))
+    study = judged(with_predictions(risks(150), {"lucky": 0.7, "other": 0}))
+    assert study.leader == "lucky"
     assert "could be chance" in study.verdict
-    assert f"at worst, other is better by {study.leaderboard.gap_high['good']:.3f}." in study.verdict
+    assert f"at worst, other is better by {study.leaderboard.gap_high['lucky']:.3f}." in study.verdict
     assert re.search(r"about [\d,]+ rows", study.verdict)
 
 

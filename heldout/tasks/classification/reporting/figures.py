@@ -36,12 +36,17 @@ def _curves(contents: Contents, name: str | None, side: StudyResults, kind: str,
     return curves
 
 
-def _prevalence(side: StudyResults) -> float:
+def _prevalence(contents: Contents, side: StudyResults) -> float:
     """The positive class's share of the rows, by weight. With more classes, each one's share on average."""
     if len(side.classes) > 2:
-        return 1 / np.count_nonzero(class_rows(side))
-    counts = np.array(next(iter(side.results.values())).diagnostics.confusion)
-    return float(counts[1].sum() / counts.sum())
+        return 1 / int(np.count_nonzero(class_rows(side)))
+    table = contents.table if side is contents.results else contents.table.external
+    assert table is not None
+    # Along time the earliest rows are never tested, and the positive class may have been rarer or commoner then.
+    confusion = next((result.diagnostics.confusion for result in side.results.values() if result.diagnostics.confusion), None)
+    if confusion:
+        return sum(confusion[1]) / float(np.sum(confusion))
+    return float(np.average(table.target, weights=table.weights))
 
 
 def _roc(contents: Contents, name: str | None, side: StudyResults, where: str) -> Figure:
@@ -57,7 +62,7 @@ def _precision_recall(contents: Contents, name: str | None, side: StudyResults, 
     title, curves = readable(f"Precision-recall curve and its area{where}", found)
     axes = curve_plot(title, "Recall (sensitivity)", "Precision", curves)
     if not has_rare_class(side):
-        add_guide(axes, "guessing", [(0, _prevalence(side)), (1, _prevalence(side))])
+        add_guide(axes, "guessing", [(0, _prevalence(contents, side)), (1, _prevalence(contents, side))])
     axes.set(xlim=_FULL_RANGE, ylim=_FULL_RANGE)
     return add_legend(axes)
 
@@ -100,7 +105,7 @@ def _decision(contents: Contents, name: str | None, side: StudyResults, where: s
     title, curves = readable(f"Decision curve{where}", _curves(contents, name, side, "decision", None))
     if has_rare_class(side):
         raise NothingToDraw("a decision curve needs at least ten rows of each class.")
-    axes, prevalence = curve_plot(title, "Threshold probability", "Net benefit", curves), _prevalence(side)
+    axes, prevalence = curve_plot(title, "Threshold probability", "Net benefit", curves), _prevalence(contents, side)
     everyone = [(x, prevalence - (1 - prevalence) * x / (1 - x)) for x in np.linspace(0, 0.99, 199).tolist()]
     add_guide(axes, "act on every row", everyone)
     axes.axhline(0, color=GREY, linewidth=0.8)
