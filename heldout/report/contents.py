@@ -36,6 +36,11 @@ class Contents:
         return self.results.recommended.name if self.results.recommended else self.leader
 
     @property
+    def fitting_notes(self) -> list[str]:
+        """What the models say of their own fits, as when a large table forced one to take a sample."""
+        return list(dict.fromkeys(note for record in self.records.values() for note in record.notes))
+
+    @property
     def colours(self) -> dict[str, str]:
         """Each model keeps one colour in every table and figure."""
         return dict(zip(self.results.results, itertools.cycle(PALETTE)))

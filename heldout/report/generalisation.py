@@ -3,6 +3,7 @@
 import itertools
 from statistics import NormalDist
 
+from heldout.core.privacy import count_text
 from heldout.inference.intervals import ALPHA, NORMAL_QUANTILE, Estimate, independent_change
 from heldout.inference.results import StudyResults
 from heldout.report.wording import number_format
@@ -28,9 +29,13 @@ def on_external(results: StudyResults, name: str) -> str:
         outcome = f"that score held, though a loss of up to {shown.size(least)} is not ruled out"
     else:
         outcome = f"that is {shown.size(gain)} worse than expected, but it could be chance"
-    return (
-        f"On the {results.external.rows:,} external rows, {name} has {metric.title} {shown.estimate(there)}: {outcome}."
-    )
+    score = f"{name} has {metric.title} {shown.estimate(there)}"
+    sentence = f"On the {count_text(results.external.rows)} external rows, {score}: {outcome}."
+    standing = results.external.results[name].standing
+    if standing.verdict == "ruled out":
+        best = results.external.ranking[0]
+        sentence += f" It is ruled out there, where {best} is better by {shown.size(standing.gap.value or 0)}."
+    return sentence
 
 
 def on_periods(results: StudyResults, name: str) -> list[str]:

@@ -16,33 +16,33 @@ _MOST_ROWS = 40
 _MOST_FEATURES = 15
 _MOST_QUANTITIES = 16
 _QUANTITIES_ACROSS = 4
+_COEFFICIENT_DIGITS = 6  # so that the equation still adds up where a column's values are large, as years are
 _LARGEST_LOG_ODDS = 700  # whose exponential is still a float
 
 
-def columns_that_matter(contents: Contents) -> Section | None:
-    """The importance and the partial dependence of the recommended model, and of the leader if that is another."""
-    names = [name for name in (contents.recommended, contents.leader) if contents.results.results[name].fitted]
-    if not names:
-        return None
+def columns_that_matter(contents: Contents) -> list[Section]:
+    """A section for the recommended model and, folded, one for the leader if that is another."""
+    return [
+        Section(f"Which columns matter to {name}", _use_of_columns(contents, name), folded=name != contents.recommended)
+        for name in dict.fromkeys([contents.recommended, contents.leader])
+    ]
+
+
+def _use_of_columns(contents: Contents, name: str) -> list[Block]:
+    remark = contents.records[name].importance_note
+    if not contents.results.results[name].importance:
+        return [note(remark)]
     shuffled = (
         "Permutation importance: how much worse the score gets when one column is shuffled among the test rows, with "
-        "its 95% confidence interval."
+        f"its 95% confidence interval. {remark}"
     )
     averaged = "Partial dependence: the average prediction when one column is set to each value in turn."
-    blocks: list[Block] = []
-    for name in dict.fromkeys(names):
-        remark = contents.records[name].importance_note
-        if contents.results.results[name].importance:
-            importance = Picture("importance", f"{shuffled} {remark}", name)
-            blocks.append(side_by_side(importance, Picture("dependence", averaged, name)))
-        elif remark:
-            blocks.append(note(remark))
     advice = (
-        "These figures show what a model relies on, not what causes the outcome. Columns that carry the same "
+        "These figures show what the model relies on, not what causes the outcome. Columns that carry the same "
         "information share their importance. To learn whether a column adds anything, list a second model with "
         '"without: [COLUMN]".'
     )
-    return Section("Which columns matter", [*blocks, note(advice)])
+    return [side_by_side(Picture("importance", shuffled, name), Picture("dependence", averaged, name)), note(advice)]
 
 
 def equations(contents: Contents) -> list[Section]:
@@ -79,14 +79,14 @@ def _equation(equation: Equation) -> list[Block]:
 
 
 def _term_row(term: Term, is_log_odds: bool) -> list[Cell | str]:
-    def cell(scale: Callable[[float], float]) -> Cell:
+    def cell(scale: Callable[[float], float], digits: int) -> Cell:
         ends = [short_number(scale(end)) for end in (term.low, term.high) if end is not None]
-        return Cell(short_number(scale(term.coefficient)), " to ".join(ends))
+        return Cell(short_number(scale(term.coefficient), digits), " to ".join(ends))
 
     detail = f"against {term.reference}" if term.reference else f"per {term.unit}" if term.unit else ""
-    row: list[Cell | str] = [Cell(term.name, detail), cell(float)]
+    row: list[Cell | str] = [Cell(term.name, detail), cell(float, _COEFFICIENT_DIGITS)]
     if is_log_odds:
-        row.append("" if term.name == INTERCEPT else cell(lambda value: math.exp(min(value, _LARGEST_LOG_ODDS))))
+        row.append("" if term.name == INTERCEPT else cell(lambda value: math.exp(min(value, _LARGEST_LOG_ODDS)), 4))
     return row
 
 

@@ -70,21 +70,23 @@ def _data(contents: Contents) -> list[str]:
 
 
 def _models(contents: Contents) -> list[str]:
-    described = [f"{name} ({_entry(contents, entry)})" for name, entry in contents.params.models.items()]
-    sentences = [f"We {'compared' if len(described) > 1 else 'evaluated'} {listing(described, most=len(described))}."]
-    return sentences + [f"For {name}: {note}" for name, record in contents.records.items() for note in record.notes]
+    entries = contents.params.models
+    sentences = [f"We compared {len(entries)} models."] if len(entries) > 1 else []
+    sentences += [f'The model "{name}" was {_entry(contents, entry)}.' for name, entry in entries.items()]
+    # What follows a note's first sentence is advice on which key to set, and no part of a paper.
+    return sentences + [f"{note.split('. ')[0].removesuffix('.')}." for note in contents.fitting_notes]
 
 
 def _entry(contents: Contents, entry: ModelEntry) -> str:
     """What a model is, and all that its entry sets."""
     if entry.column is not None:
-        return f"predictions made elsewhere, from the column {_columns(contents, entry.column)}"
-    task, parts = contents.params.task, []
-    parts.append(model_title(entry, task))
+        return f"a set of predictions made elsewhere, from the column {_columns(contents, entry.column)}"
+    task = contents.params.task
+    parts = [model_title(entry, task)]
     if members := stack_members(entry, task):
         # A member that is one of the study's own models is described there.
         names = [
-            name if _is_listed(contents, name, member) else f"{name} [{_entry(contents, member)}]"
+            name if _is_listed(contents, name, member) else f"{name} ({_entry(contents, member)})"
             for name, member in members
         ]
         parts.append(f"its members were {listing(dict.fromkeys(names), most=len(names))}")
@@ -125,7 +127,10 @@ def _validation(contents: Contents) -> list[str]:
         design = f"cross-validation on the same {splits}, each holding out about {results.test_share:.0%} of the rows"
     sentences = [f"All models were assessed by {design}."]
     if results.groups is not None:
-        together = _KEPT_TOGETHER.get(table.grouped_by) or f"Rows of one {_columns(contents, params.data.group or '')}"
+        group = params.data.group
+        together = (
+            _KEPT_TOGETHER.get(table.grouped_by) or f"Rows of one {_columns(contents, group) if group else 'group'}"
+        )
         sentences.append(f"{together} were kept on one side of every split ({results.groups:,} groups).")
     if _is_fitted(contents):
         sentences.append("To prevent data leakage, all preprocessing and tuning used each split's training rows alone.")
@@ -144,31 +149,33 @@ def _statistics(contents: Contents) -> list[str]:
     if len(results.results) == 1:
         return sentences
     sentences.append(
-        "Models were ruled out by multiple comparisons with the best (Hsu 1984), and comparisons of all pairs had "
-        f"Holm's correction. Differences within {number_format(results)(results.rope)} were taken to be unimportant, "
-        "and the first model listed that scored within that margin of the best was recommended."
+        "At the 5% level, models were ruled out by multiple comparisons with the best (Hsu 1984), and the leader was "
+        "called the best if it beat each other model in a two-sided test (Hung and Fithian 2019). Tests of all pairs "
+        f"had Holm's correction. Differences within {number_format(results)(results.rope)} were taken to be "
+        "unimportant: we recommend the first model listed that was within that margin of the leader and not ruled out."
     )
     if results.reference:
-        sentences.append(f"Each model was also tested against {results.reference}, correcting for those tests only.")
+        sentences.append(f"Each other model was also tested against {results.reference}, with Holm's correction.")
     if results.corrected is not None:
         sentences.append(
-            "The best score was corrected for selection by a normal approximation to the bias correction of "
-            "Tsamardinos et al. (2018), which is heldout's own."
+            "The best score was corrected for selection by heldout's own normal approximation to the bias "
+            "correction of Tsamardinos et al. (2018)."
         )
     return sentences
 
 
 def _intervals(contents: Contents) -> str:
+    """What `inference.variance.variance_of` does for this study's design."""
     results = contents.results
-    unit = "group" if results.groups else "row"
+    influence = f"each {'group' if results.groups else 'row'}'s influence on the metric"
     if results.design == "fixed":
-        return f"The 95% confidence intervals and paired tests rest on each {unit}'s influence on the metric."
-    basis = {"periods": "the variation between the periods", "groups": "the variation between the held-out groups"}
-    rests_on = basis.get(results.design, f"each {unit}'s influence on the metric")
+        return f"The 95% confidence intervals and paired tests rest on {influence} (the delta method)."
+    if results.design != "random":
+        influence += f" or on the variation between the {results.design}, whichever gave the wider interval"
     return (
-        "The 95% confidence intervals and paired tests use heldout's own variance estimator, which has been checked by "
-        f"simulation but not peer reviewed. It rests on {rests_on}, and allows for the variation that comes from "
-        "training."
+        "The 95% confidence intervals and paired tests use heldout's own variance estimator for cross-validation, "
+        f"which is checked by simulation and not peer reviewed. It rests on {influence}, with an allowance for the "
+        "variation that comes from training."
     )
 
 
@@ -176,9 +183,12 @@ def _further_analyses(contents: Contents) -> list[str]:
     results, card, sentences = contents.results, contents.card, []
     measured = [name for name in results.ranking if results.results[name].importance]
     if measured and (metric := results.results[measured[0]].importance_metric):
+        record = contents.records[measured[0]]
+        rows = (
+            f"a sample of {record.importance_rows:,} test rows per split" if record.importance_note else "the test rows"
+        )
         sentences.append(
-            f"A variable's importance is the worsening of {results.titles[metric]} when it is permuted among the "
-            f"test rows. {contents.records[measured[0]].importance_note}".strip()
+            f"A variable's importance is how much {results.titles[metric]} worsened when it was permuted among {rows}."
         )
     if columns := dict.fromkeys(subgroup.column for subgroup in results.subgroups):
         sentences.append(f"Results are also given by {listing(columns)}, without figures that rest on under ten rows.")

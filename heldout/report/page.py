@@ -81,7 +81,8 @@ class Report(Contents):
             card=self.card,
             results=self.results,
             verdict=verdict(self.params.task, self.results, self.card),
-            findings=[finding for finding in self.card.findings if finding not in self.card.caveats],
+            findings=[finding for finding in self.card.findings if finding not in self.card.caveats]
+            + self.fitting_notes,
             opening=self._opening_picture(),
             **values,
         )

@@ -22,7 +22,7 @@ class Reporting(ABC):
     main_metrics: ClassVar[tuple[str, ...]]  # shown beside the study's own metric on the leaderboard
     subgroup_metrics: ClassVar[tuple[str, ...]]  # and for each subgroup or period
     meanings: ClassVar[Mapping[str, str]]  # by metric: a sentence for a reader who has not met it
-    baseline: ClassVar[str]  # completes "The baseline ..."
+    baseline: ClassVar[str]  # completes "The baseline ignores the features, and ..."
 
     @abstractmethod
     def drawers(self) -> Mapping[str, Drawer]:

@@ -15,6 +15,7 @@ from heldout.report.methods import methods
 from heldout.report.wording import counted, number_format
 
 _MOST_SHIFTS = 8
+_LEARNING_CURVE = "A model whose score is still improving at the right would gain from more rows."
 
 
 def sections(contents: Contents) -> list[Section]:
@@ -25,12 +26,13 @@ def sections(contents: Contents) -> list[Section]:
         _external(contents),
         _periods(contents),
         _subgroups(contents),
+        Section("Would more rows help?", [Picture("learning_curve", _LEARNING_CURVE)]),
         Section("Methods, to paste into a paper", [Text(methods(contents))], folded=True),
         _participants(contents),
         _all_pairs(contents),
         _more_metrics(contents),
         *contents.params.task.reporting.sections(contents),
-        learned.columns_that_matter(contents),
+        *learned.columns_that_matter(contents),
         *learned.equations(contents),
         learned.each_model(contents),
         _data_and_params(contents),
@@ -41,31 +43,26 @@ def sections(contents: Contents) -> list[Section]:
 def _leaderboard(contents: Contents) -> Section:
     results, reporting = contents.results, contents.params.task.reporting
     shown = number_format(results)
-    scores = (
-        "Each score is measured on rows that the model was not trained on. The small figures are its 95% confidence "
-        "interval: a range that holds the true score in about 95 of 100 such studies. "
-        f"The baseline {reporting.baseline}."
-    )
-    if results.design == "fixed":
-        scores = scores.replace("Each score is measured on rows that the model was not trained on. ", "")
-    standings = (
-        "The gap is how far a model is behind the best of the others, so the leader's is negative. The standing is "
-        "best if the model is significantly better than all others, which means by more than chance would explain; "
-        f"equivalent if it is shown to be within {shown(results.rope)} of the best (set by score.rope); ruled out if "
-        "another is significantly better; and otherwise contender."
-    )
-    meanings = [reporting.meanings[key] for key in tables.main_metrics(contents) if key in reporting.meanings]
-    blocks: list[Block] = [tables.leaderboard(contents, results), note(scores)]
-    blocks += [note(standings)] if len(results.results) > 1 else []
-    blocks.append(note(" ".join(meanings)))
-    if contents.recommended != contents.leader:
-        default = f"heldout predicts and exports with the leader, {contents.leader}, unless you name another model."
-        blocks.append(note(default))
-    if results.results[contents.leader].learning_curve:
-        blocks.append(
-            Picture("learning_curve", "A model that is still improving at the right would gain from more rows.")
+    notes = [
+        "The small figures under a score are its 95% confidence interval: a range that holds the true score in about "
+        f"95 of 100 such studies. The baseline ignores the features, and {reporting.baseline}.",
+        " ".join(reporting.meanings[key] for key in tables.main_metrics(contents) if key in reporting.meanings),
+    ]
+    if len(results.results) > 1:
+        notes.append(
+            "The gap is how far a model is behind the best of the others, so the leader's is negative. A model is "
+            '"best" if it is significantly better than all others, which means by more than chance would explain. It '
+            f'is "equivalent" if it is shown to be within {shown(results.rope)} of the best (set by score.rope), '
+            '"ruled out" if another is significantly better, and otherwise a "contender".'
         )
-    return Section("Leaderboard", blocks)
+    if results.corrected is not None:
+        notes.append(
+            "The best of several scores owes something to luck. Without it, the leader's "
+            f"{results.titles[results.metric]} would be about {shown(results.corrected)}."
+        )
+    if contents.recommended != contents.leader:
+        notes.append(f"heldout predicts and exports with the leader, {contents.leader}, unless you name another model.")
+    return Section("Leaderboard", [tables.leaderboard(contents, results), *map(note, notes)])
 
 
 def _reference(contents: Contents) -> Section | None:
@@ -83,13 +80,14 @@ def _external(contents: Contents) -> Section | None:
     external, shifts = contents.results.external, contents.card.shifts
     if not external:
         return None
-    lead = (
-        f"These {external.rows:,} rows of {contents.params.data.external} had no part in fitting or choosing a model."
-    )
+    lead = f"The rows of {contents.params.data.external} had no part in fitting or choosing a model."
     shifted = "No feature differs much between the two tables."
     if shifts:
-        changes = listing((f"{shift.feature} ({shift.change}; {shift.size:.2f})" for shift in shifts), _MOST_SHIFTS)
-        shifted = f"These features differ there, by so many standard deviations: {changes}."
+        changes = listing(
+            (f"{shift.feature} ({shift.change}, by {shift.size:.1f} standard deviations)" for shift in shifts),
+            _MOST_SHIFTS,
+        )
+        shifted = f"These features differ from the study's table: {changes}."
     own_blocks = contents.params.task.reporting.external_blocks(contents)
     return Section(
         "On the external table", [note(lead), tables.leaderboard(contents, external), Text(shifted), *own_blocks]
@@ -134,10 +132,11 @@ def _all_pairs(contents: Contents) -> Section | None:
     if len(results.results) == 1:
         return None
     lead = (
-        "Each cell is the row's score minus the column's: \u25b2 significantly better, \u25bc significantly worse, "
-        f"= equivalent (shown to be within {number_format(results)(results.rope)}), or ? cannot tell. These verdicts "
-        "are stricter than the standings, because they allow for testing every pair (Holm's correction), where the "
-        "standings only compare each model with the best. plots/comparisons.csv has every metric."
+        "Each cell compares the row's model with the column's: \u25b2 significantly better, \u25bc significantly "
+        f"worse, = equivalent (shown to be within {number_format(results)(results.rope)}), or ? cannot tell. A figure "
+        "is the row's score minus the column's. These verdicts are stricter than the standings, because they allow "
+        "for testing every pair (Holm's correction), where the standings only compare each model with the best. "
+        "plots/comparisons.csv has every metric."
     )
     blocks: list[Block] = [note(lead), tables.all_pairs(contents, results)]
     if results.external:
@@ -147,9 +146,7 @@ def _all_pairs(contents: Contents) -> Section | None:
 
 def _more_metrics(contents: Contents) -> Section:
     results, meanings = contents.results, contents.params.task.reporting.meanings
-    overlap = (
-        "Two intervals can overlap although the models really differ. The gaps decide, as they compare like with like."
-    )
+    overlap = "Two intervals can overlap although the models really differ. The gaps decide that."
     spread = "One dot for each trial. Their spread is how far a single split into training and test rows can mislead."
     blocks: list[Block] = [
         side_by_side(Picture("leaderboard", overlap), Picture("trials", spread) if results.trials > 1 else None)

@@ -12,7 +12,7 @@ from heldout.report.wording import UNDEFINED, NumberFormat, capitalised, number_
 _SIGNS = {"better": "\u25b2", "worse": "\u25bc", "equivalent": "=", "cannot tell": "?"}
 _OPPOSITE = {"better": "worse", "worse": "better"}
 _COLUMNS_ACROSS = 4  # of scores with their intervals, so that none is cut off on paper
-_MOST_WITH_INTERVALS = 6  # models in the matrix of pairs
+_MOST_WITH_FIGURES = 7  # models in the matrix of pairs; with more, there is room only for the signs
 
 ScoreRow = tuple[Cell | str, Mapping[str, Estimate]]
 
@@ -66,7 +66,8 @@ def _by_model(contents: Contents, side: StudyResults, keys: Sequence[str]) -> Te
     rows: list[ScoreRow] = [
         (model_cell(contents, name), side.results[name].estimates) for name in contents.results.ranking
     ]
-    rows.append(("The baseline", {key: Estimate(estimate.value) for key, estimate in side.baseline.items()}))
+    baseline = {key: Estimate(score.value) for key, score in side.baseline.items() if side.metrics[key].compared}
+    rows.append(("The baseline", baseline))
     return score_table(contents.results, "Model", {key: side.titles[key] for key in keys}, rows)
 
 
@@ -114,11 +115,11 @@ def against_reference(contents: Contents, side: StudyResults) -> TextTable:
 def all_pairs(contents: Contents, side: StudyResults) -> TextTable:
     """Each row's model minus each column's, on the study's metric."""
     ranking, shown, cells = contents.results.ranking, number_format(contents.results), {}
-    with_interval = len(ranking) <= _MOST_WITH_INTERVALS
+    with_figures = len(ranking) <= _MOST_WITH_FIGURES
     for pair in side.comparisons:
         if pair.metric == side.metric and pair.difference is not None:
-            cells[pair.first, pair.second] = _pair_cell(pair, 1, shown, with_interval)
-            cells[pair.second, pair.first] = _pair_cell(pair, -1, shown, with_interval)
+            cells[pair.first, pair.second] = _pair_cell(pair, 1, shown, with_figures)
+            cells[pair.second, pair.first] = _pair_cell(pair, -1, shown, with_figures)
     rows = [
         [Cell(f"{place}. {name}", swatch=contents.colours[name]), *(cells.get((name, other), "") for other in ranking)]
         for place, name in enumerate(ranking, start=1)
@@ -127,9 +128,10 @@ def all_pairs(contents: Contents, side: StudyResults) -> TextTable:
     return TextTable(header, rows, layout="matrix")
 
 
-def _pair_cell(pair: Comparison, sign: int, shown: NumberFormat, with_interval: bool) -> Cell:
+def _pair_cell(pair: Comparison, sign: int, shown: NumberFormat, with_figures: bool) -> Cell:
     verdict = pair.verdict if sign > 0 else _OPPOSITE.get(pair.verdict, pair.verdict)
+    if not with_figures:
+        return Cell(_SIGNS[verdict], verdict=verdict)
     ends = sorted(sign * end for end in (pair.low, pair.high) if end is not None)
-    interval = shown.interval(*ends, signed=True) if ends and with_interval else ""
     difference = shown(sign * (pair.difference or 0), signed=True)
-    return Cell(f"{_SIGNS[verdict]}\u00a0{difference}", interval, verdict=verdict)
+    return Cell(f"{_SIGNS[verdict]} {difference}", shown.interval(*ends, signed=True) if ends else "", verdict=verdict)

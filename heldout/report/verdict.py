@@ -3,10 +3,13 @@
 The usual verdict has three lines. Every further line is there only when it could change what the reader does.
 """
 
+from collections import defaultdict
+
 from heldout.core.errors import listing
 from heldout.core.task import Task
 from heldout.data.card import Card
 from heldout.inference.comparisons import FEWEST_GROUPS, allows_verdicts
+from heldout.inference.intervals import ALPHA
 from heldout.inference.results import StudyResults
 from heldout.inference.standings import Recommendation
 from heldout.report.generalisation import on_external, on_periods, on_subgroups
@@ -24,7 +27,7 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
         *_advice(results, choice),
         *(f"Caution: {caveat}" for caveat in card.caveats),
         *task.reporting.cautions(results, choice.name),
-        *_on_the_reference(results),
+        *_on_the_reference(results, ""),
         *_on_other_metrics(results, choice),
         *_on_selection(results, choice.name),
         *_on_models_without_a_score(results),
@@ -32,9 +35,9 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
         *on_subgroups(results, choice.name),
     ]
     if results.external:
-        lines.append(" ".join([on_external(results, choice.name), *_on_external_rivals(results.external, choice.name)]))
+        lines.append(on_external(results, choice.name))
         lines += [f"Caution: {caution}" for caution in task.reporting.external_cautions(results.external, choice.name)]
-        lines += _on_the_reference(results.external, " on the external rows")
+        lines += _on_the_reference(results.external, ", on the external rows")
     return lines
 
 
@@ -112,19 +115,20 @@ def _cost(results: StudyResults, choice: Recommendation) -> str:
 
 def _rest(results: StudyResults, choice: Recommendation) -> str:
     """The standings of the models that the first two lines leave open."""
-    standings = {name: results.results[name].standing.verdict for name in results.ranking if name != choice.name}
-    named = (results.ranking[0], choice.rival)
-    close = [
-        name for name, standing in standings.items() if standing in ("contender", "equivalent") and name not in named
-    ]
-    behind = [
-        f"{name} ({_gap(results, name)} behind)" for name, standing in standings.items() if standing == "ruled out"
-    ]
-    lists = {"Ruled out": behind, "Also close": close}
+    by_standing = defaultdict(list)
+    named = (*results.ranking[: 2 if choice.name == results.ranking[0] else 1], choice.name, choice.rival)
+    for name in results.ranking:
+        standing = results.results[name].standing.verdict
+        if standing == "ruled out":
+            by_standing[standing].append(f"{name} ({_gap(results, name)} behind)")
+        elif name not in named:
+            by_standing[standing or ""].append(name)
+    openings = {"ruled out": "Ruled out", "equivalent": "Practically as good", "contender": "Not ruled out"}
+    lists = {opening: by_standing[standing] for standing, opening in openings.items()}
     return " ".join(f"{opening}: {listing(names, _MOST_NAMED)}." for opening, names in lists.items() if names)
 
 
-def _on_the_reference(results: StudyResults, where: str = "") -> list[str]:
+def _on_the_reference(results: StudyResults, where: str) -> list[str]:
     """Whether any model beats score.reference."""
     shown, direction = number_format(results), results.metrics[results.metric].direction
     pairs = [
@@ -133,7 +137,7 @@ def _on_the_reference(results: StudyResults, where: str = "") -> list[str]:
     if not pairs or not allows_verdicts(results.design, results.trials):
         return []
     pairs.sort(key=lambda pair: results.ranking.index(pair.first))
-    reference = f"the reference, {results.reference}{where and ','}{where}"
+    reference = f"the reference, {results.reference}{where}"
     if winners := [
         f"{pair.first} (by {shown.size(pair.difference or 0)})" for pair in pairs if pair.verdict == "better"
     ]:
@@ -145,27 +149,52 @@ def _on_the_reference(results: StudyResults, where: str = "") -> list[str]:
 
 
 def _on_other_metrics(results: StudyResults, choice: Recommendation) -> list[str]:
-    """A model that the study's metric does not rule out may be clearly better by another."""
-    if not choice.clear_gains:
-        return []
-    gain = choice.clear_gains[0]
-    theirs, ours = (
-        number_format(results, gain.metric)(results.results[name].estimates[gain.metric].value)
-        for name in (gain.first, gain.second)
+    """Where the study's metric cannot separate two models, another metric may. The largest such gain is named."""
+    gains = [(pair.first, pair.second, pair.metric) for pair in choice.clear_gains] or _gains_over_rival(
+        results, choice
     )
-    title = results.titles[gain.metric]
-    return [f"If {title} matters to you, {gain.first} is significantly better there: {theirs} against {ours}."]
+    if not gains:
+        return []
+
+    def scores(better: str, worse: str, metric: str) -> list[float]:
+        return [results.results[name].estimates[metric].value or 0 for name in (better, worse)]
+
+    def share_of_error_left(gain: tuple[str, str, str]) -> float:
+        ideal = 1 if results.metrics[gain[2]].direction > 0 else 0
+        better, worse = (abs(ideal - score) for score in scores(*gain))
+        return better / (worse or 1)
+
+    better, worse, metric = min(gains, key=share_of_error_left)
+    figures = " against ".join(map(number_format(results, metric), scores(better, worse, metric)))
+    if better == choice.name:
+        return [f"On {results.titles[metric]}, {better} is significantly better than {worse}: {figures}."]
+    return [f"If {results.titles[metric]} matters to you, {better} is significantly better there: {figures}."]
+
+
+def _gains_over_rival(results: StudyResults, choice: Recommendation) -> list[tuple[str, str, str]]:
+    """The other metrics on which the recommended model beats one that could be well ahead of it on the study's."""
+    if choice.rival is None or (choice.most_cost or 0) <= results.rope:
+        return []
+    wins = {(choice.name, choice.rival, "better"), (choice.rival, choice.name, "worse")}
+    level = ALPHA / len({pair.metric for pair in results.comparisons})  # Bonferroni's correction, for trying them all
+    return [
+        (choice.name, choice.rival, pair.metric)
+        for pair in results.comparisons
+        if (pair.first, pair.second, pair.verdict) in wins and (pair.p_holm or 0) < level
+    ]
 
 
 def _on_selection(results: StudyResults, name: str) -> list[str]:
-    """The best of several scores owes something to luck. That is worth a line once it is half of `rope` or more."""
+    """The best of several scores owes something to luck. That is worth a line once it is more than `rope`."""
     score, shown = results.results[name].estimates[results.metric].value, number_format(results)
     if results.corrected is None or score is None or shown(score) == shown(results.corrected):
         return []
-    if results.metrics[results.metric].direction * (score - results.corrected) < results.rope / 2:
+    if results.metrics[results.metric].direction * (score - results.corrected) <= results.rope:
         return []
     count = len(_scored_models(results))
-    return [f"Picking the best of {count} models flatters it: expect about {shown(results.corrected)} on new data."]
+    return [
+        f"Picking the best of {count} models flatters its score: expect about {shown(results.corrected)} on new data."
+    ]
 
 
 def _on_models_without_a_score(results: StudyResults) -> list[str]:
@@ -175,9 +204,3 @@ def _on_models_without_a_score(results: StudyResults) -> list[str]:
         return []
     subject = f"{listing(unscored)} {agreeing(unscored, 'has', 'have')}"
     return [f"{subject} no score for {metric.title}, which needs {metric.needs}."]
-
-
-def _on_external_rivals(external: StudyResults, name: str) -> list[str]:
-    if external.results[name].standing.verdict != "ruled out":
-        return []
-    return [f"There, {external.ranking[0]} is significantly better, by {_gap(external, name)}."]

@@ -97,7 +97,7 @@ def test_the_roc_curve_of_a_named_model_is_scikit_learns():
 
 def test_the_dependence_of_a_linear_model_has_its_slope(regressors):
     panel = regressors.plot("dependence").axes[0]
-    assert panel.get_xlabel() == "size"
+    assert panel.get_title() == "size"
     assert np.polyfit(*panel.lines[0].get_data(), deg=1)[0] == pytest.approx(3, abs=0.2)
 
 

@@ -64,12 +64,18 @@ def test_a_clear_gain_on_another_metric_is_mentioned():
     assert "matters to you, right is significantly better there" in study.verdict
 
 
+def test_a_gain_of_the_recommended_model_is_mentioned_where_the_studys_metric_cannot_tell():
+    frame = risks(300)
+    frame = frame[["label"]].assign(right=expit(frame.log_odds), shifted=expit(frame.log_odds + 0.3 * frame.noise + 3))
+    assert re.search(r"(?s)^Use right.*On [\w ]+, right is significantly better than shifted", judged(frame).verdict)
+
+
 def test_the_luck_of_the_best_of_many_is_taken_out():
     frame, rng = risks(120), np.random.default_rng(1)
     study = judged(
         frame[["label"]].assign(**{name: expit(frame.log_odds + 1.5 * rng.normal(size=120)) for name in "abcdef"})
     )
-    expected = re.search(r"best of 6 models flatters it: expect about (0\.\d+) on new data", study.verdict)
+    expected = re.search(r"best of 6 models flatters its score: expect about (0\.\d+) on new data", study.verdict)
     assert float(expected[1]) < study.leaderboard.roc_auc.max()
 
 
@@ -104,7 +110,7 @@ def test_a_rival_that_wins_on_the_external_rows_is_named():
     verdict = judged(frame, external=external).verdict
     assert verdict.startswith("Use a: ")
     assert "did not hold" in verdict
-    assert "There, b is significantly better" in verdict
+    assert "It is ruled out there, where b is better" in verdict
 
 
 def test_a_class_too_small_to_test_is_counted_but_not_named():

@@ -1,6 +1,7 @@
 """The layouts that several figures share: intervals in rows, and curves above a legend."""
 
 import itertools
+import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from heldout.report.wording import capitalised, short_number
 WIDTH = 4.8
 _ROW_HEIGHT = 0.28
 _LEGEND_ROW_HEIGHT = 0.2
-_PANEL_HEIGHT = 1.5
+_PANEL_HEIGHT = 1.4
 _TITLE_LETTERS = 40  # that fit on a line
 _LEGEND_LETTERS = 26  # that fit in each of two columns
 # Where one curve lies on another, both can still be seen, in greyscale too.
@@ -119,23 +120,24 @@ def add_legend(axes: Axes) -> Figure:
     if labels:
         columns = 2 if max(map(len, labels)) <= _LEGEND_LETTERS else 1
         figure.legend(handles, labels, loc="outside lower center", ncols=columns)
-        figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_HEIGHT * -(-len(labels) // columns))
+        figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_HEIGHT * math.ceil(len(labels) / columns))
     return figure
 
 
-def panel_grid(title: str, count: int, *, share_y: bool = False) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` small axes, two to a row."""
-    columns = min(count, 2)
-    rows = -(-count // columns)
+def panel_grid(title: str, names: Sequence[str], *, share_y: bool = False) -> tuple[Figure, list[Axes]]:
+    """A figure with small axes for each name, two to a row."""
+    columns = min(len(names), 2)
+    rows = math.ceil(len(names) / columns)
     figure = NotebookFigure(figsize=(WIDTH, 0.9 + _PANEL_HEIGHT * rows))
     figure.suptitle(wrapped(title), fontsize=11)
     panels = list(figure.subplots(rows, columns, sharey=share_y, squeeze=False).flat)
-    for unused in panels[count:]:
+    for unused in panels[len(names) :]:
         unused.remove()
-    for axes in panels[:count]:
+    for axes, name in zip(panels, names, strict=False):
+        axes.set_title(plain(name, 24), fontsize="medium")
         use_short_numbers(axes)
-        axes.locator_params(nbins=3)
-    return figure, panels[:count]
+        axes.locator_params(nbins=4)
+    return figure, panels[: len(names)]
 
 
 def placeholder(reason: str) -> Figure:

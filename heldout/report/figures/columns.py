@@ -10,6 +10,8 @@ from heldout.report.reporting import Drawer
 from heldout.report.wording import capitalised, number_format
 
 _MOST_FEATURES = 12
+_LETTERS_ACROSS = 22  # that fit under a panel; longer names of levels are slanted
+_SLANTED_HEIGHT = 0.6  # inches
 
 
 def _fitted_model(contents: Contents, name: str | None) -> str:
@@ -30,9 +32,8 @@ def _importance(contents: Contents, name: str | None) -> Figure:
         IntervalRow(feature, estimate, contents.colours[name], shown(estimate.value))
         for feature, estimate in list(result.importance.items())[:_MOST_FEATURES]
     ]
-    title = f"Columns that {name} relies on"
-    if len(rows) < len(result.importance):
-        title += f" (top {len(rows)} of {len(result.importance):,})"
+    is_cut = len(rows) < len(result.importance)
+    title = f"The {len(rows)} columns that {name} relies on most" if is_cut else f"Columns that {name} relies on"
     axes = forest_plot(title, f"{'Fall' if metric.direction > 0 else 'Rise'} in {metric.title} when shuffled", rows)
     axes.axvline(0, color=GREY, linewidth=1, zorder=1.5)
     return figure_of(axes)
@@ -44,20 +45,22 @@ def _dependence(contents: Contents, name: str | None) -> Figure:
     if not record.dependence:
         raise NothingToDraw(f"{name} has no column whose effect can be drawn. {record.importance_note}")
     # One scale for all panels shows which columns move the prediction most.
-    figure, panels = panel_grid(
-        f"How the predictions of {name} depend on its main columns", len(record.dependence), share_y=True
-    )
+    title = f"How the predictions of {name} depend on its main columns"
+    figure, panels = panel_grid(title, list(record.dependence), share_y=True)
     figure.supylabel(wrapped(capitalised(record.dependence_of), 30), fontsize="medium")
-    for axes, (feature, curve) in zip(panels, record.dependence.items(), strict=True):
-        axes.set_xlabel(plain(feature, 24))
-        if isinstance(curve.x[0], str):
-            axes.plot(curve.y, "o", color=colour)
-            labels = [plain(str(level), 12) for level in curve.x]
-            slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len("".join(labels)) > 18 else {}
-            axes.set_xticks(range(len(labels)), labels, **slant)
-            axes.set_xlim(-0.5, len(labels) - 0.5)
-        else:
+    slanted_rows = set()
+    for position, (axes, curve) in enumerate(zip(panels, record.dependence.values(), strict=True)):
+        if not isinstance(curve.x[0], str):
             axes.plot(curve.x, curve.y, color=colour, marker=".")
+            continue
+        axes.plot(curve.y, "o", color=colour)
+        labels = [plain(str(level), 16) for level in curve.x]
+        axes.set_xticks(range(len(labels)), labels)
+        axes.set_xlim(-0.5, len(labels) - 0.5)
+        if len(labels) * max(map(len, labels)) > _LETTERS_ACROSS:
+            axes.set_xticks(range(len(labels)), labels, rotation=55, ha="right", rotation_mode="anchor", size="x-small")
+            slanted_rows.add(position // 2)
+    figure.set_figheight(figure.get_figheight() + _SLANTED_HEIGHT * len(slanted_rows))
     return figure
 
 

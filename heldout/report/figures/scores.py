@@ -1,5 +1,6 @@
 """Figures of the models' scores, which every task has."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -72,7 +73,6 @@ def _gaps(contents: Contents, name: str | None, side: StudyResults, where: str) 
     axes = forest_plot(f"How far behind the best of the others{where}", x_label, rows)
     axes.axvspan(-side.rope, side.rope, color=GREY, alpha=0.12, linewidth=0)
     axes.axvline(0, color=GREY, linewidth=1, zorder=1.5)
-    axes.use_sticky_edges = False
     return figure_of(axes)
 
 
@@ -125,7 +125,7 @@ def _periods(contents: Contents, name: str | None) -> Figure:
     }
     axes = _score_along(contents, "Score by period", "Start of the test period", scores)
     starts = [period_name(period.first, period.first, contents.table.dated) for period in results.periods]
-    step = -(-len(starts) // _MOST_PERIOD_LABELS)
+    step = math.ceil(len(starts) / _MOST_PERIOD_LABELS)
     axes.set_xticks(range(0, len(starts), step), starts[::step])
     return add_legend(axes)
 

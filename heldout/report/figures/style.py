@@ -28,6 +28,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.titlesize": 11,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.06,
     "grid.color": "#e6e6e6",
     "legend.fontsize": "small",
     "legend.frameon": False,

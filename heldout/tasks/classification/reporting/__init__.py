@@ -22,7 +22,7 @@ class ClassificationReporting(Reporting):
     pictures = ("leaderboard", "trials", "roc", "precision_recall", "calibration", "decision")
     main_metrics = ("roc_auc", "accuracy", "brier", "calibration_slope")
     subgroup_metrics = ("roc_auc", "calibration_intercept", "calibration_slope", "sensitivity", "specificity")
-    baseline = "ignores the features, and always predicts the commonest class"
+    baseline = "knows only how common each class is"
     meanings: ClassVar[Mapping[str, str]] = {
         "roc_auc": "ROC AUC is the chance that a positive row gets a higher score than a negative one: 0.5 is "
         "guessing and 1 is perfect.",

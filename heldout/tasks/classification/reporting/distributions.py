@@ -29,7 +29,7 @@ def distributions(contents: Contents, name: str | None) -> Figure:
     if not (shown and classes):
         raise NothingToDraw("no numeric feature varies among enough rows to be drawn.")
 
-    figure, panels = panel_grid("The main numeric features, by class", len(shown))
+    figure, panels = panel_grid("The main numeric features, by class", list(shown))
     legend = {}
     for axes, (feature, edges) in zip(panels, shown.items(), strict=True):
         for code, colour in zip(classes, PALETTE, strict=False):
@@ -39,10 +39,10 @@ def distributions(contents: Contents, name: str | None) -> Figure:
             if len(counts):
                 density = counts / counts.sum() / np.diff(own_edges)
                 legend[code] = axes.stairs(density, own_edges, color=colour, linewidth=1.5)
-        axes.set(xlabel=plain(feature, 24), yticks=[])
+        axes.set_yticks([])
         axes.spines["left"].set_visible(False)
     labels = [plain(table.schema.classes[code], 24) for code in legend]
-    figure.legend(legend.values(), labels, loc="outside lower center", ncols=2)
+    figure.legend(legend.values(), labels, loc="outside lower center", ncols=2, title=plain(contents.card.label))
     return figure
 
 

@@ -43,7 +43,9 @@ def _prevalence(contents: Contents, side: StudyResults) -> float:
     table = contents.table if side is contents.results else contents.table.external
     assert table is not None
     # Along time the earliest rows are never tested, and the positive class may have been rarer or commoner then.
-    confusion = next((result.diagnostics.confusion for result in side.results.values() if result.diagnostics.confusion), None)
+    confusion = next(
+        (result.diagnostics.confusion for result in side.results.values() if result.diagnostics.confusion), None
+    )
     if confusion:
         return sum(confusion[1]) / float(np.sum(confusion))
     return float(np.average(table.target, weights=table.weights))
@@ -122,7 +124,8 @@ def _risks(contents: Contents, name: str | None) -> Figure:
         raise NothingToDraw("this figure needs two classes, each with at least ten rows.")
     axes = new_axes(f"Risks that {name} predicts", "Predicted probability", "Density within the class")
     for code, colour in enumerate((GREY, _POSITIVE_COLOUR)):
-        shares, rows = np.array(calibration.risks[code]), class_rows(results)[code]
+        # Neighbouring steps are joined in pairs, which makes a smoother picture.
+        shares, rows = np.reshape(calibration.risks[code], (-1, 2)).sum(axis=1), class_rows(results)[code]
         edges, counts = pooled_bins(shares * rows, np.linspace(0, 1, len(shares) + 1))
         label = plain(f"{contents.card.label} = {results.classes[code]}")
         axes.stairs(counts / rows / np.diff(edges), edges, fill=True, color=colour, alpha=0.45, label=label)

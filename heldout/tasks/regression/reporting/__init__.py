@@ -9,7 +9,8 @@ from heldout.report.reporting import Drawer, Reporting
 
 _PREDICTED = (
     "The test rows are sorted by their prediction and put into bins of ten rows or more. On the diagonal, the "
-    "predictions of a bin are right on average. Each bar is the 95% confidence interval of the bin's mean."
+    "predictions of a bin are right on average. Each bar is the 95% confidence interval of a bin's mean, and the "
+    "band shows how far single rows scatter."
 )
 _RESIDUALS = (
     "A residual is the observed value minus the predicted one. Bands that widen show where the model is less sure, and "
@@ -21,7 +22,7 @@ class RegressionReporting(Reporting):
     pictures = ("leaderboard", "trials", "predicted", "residuals")
     main_metrics = ("rmse", "mae", "r2")
     subgroup_metrics = ("rmse", "mae", "r2")
-    baseline = "ignores the features, and always predicts the mean"
+    baseline = "always predicts the mean"
     meanings: ClassVar[Mapping[str, str]] = {
         "rmse": "RMSE (root mean squared error) is the typical size of an error, in the label's units, with large "
         "errors counting most; lower is better.",

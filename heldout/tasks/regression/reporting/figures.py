@@ -32,6 +32,8 @@ def _predicted(contents: Contents, name: str | None, side: StudyResults, where: 
     predicted = [part.predicted for part in bins]
     estimates = [(part.observed.value, part.observed.low, part.observed.high) for part in bins]
     observed, low, high = np.array(estimates, dtype=float).T
+    p5, *_, p95 = np.array([part.residual_quantiles for part in bins], dtype=float).T + predicted
+    axes.fill_between(predicted, p5, p95, color=colour, alpha=0.15, linewidth=0, label="middle 90% of rows")
     axes.vlines(predicted, low, high, color=colour)
     axes.plot(predicted, observed, "o", color=colour, markersize=5, label="mean of a bin")
     add_guide(axes, "perfect predictions", [(end, end) for end in (min(predicted), max(predicted))])
