@@ -23,6 +23,9 @@ from heldout.data.columns.missing import mark_missing
 from heldout.data.prepare import prepare
 from heldout.data.sources.fetch import fetch
 from heldout.inference.evaluation import evaluate
+from heldout.project.environment.pins import installed_versions
+from heldout.project.storage.saved_study import FinishedStudy
+from heldout.project.tracking.stamps import NUMERICAL
 from heldout.project.validation import validate
 from heldout.running.isolation import ONE_AT_A_TIME
 from heldout.running.parallel import run_study
@@ -44,7 +47,7 @@ def compare(
     score: Mapping[str, Any] | None = None,
     **dataset: Any,
 ) -> Study:
-    """Tell which classifier is really better on a table. It needs no git or DVC, and writes nothing.
+    """Tell which model is really better on a table. It needs no git or DVC, and writes nothing.
 
     Parameters
     ----------
@@ -106,7 +109,8 @@ def _compare(data: Any, keys: dict[str, Any], listed: dict[str, Any], split: Any
     params = params or params_for(table.task, table.task.learning.default_entries(table))
     splits = list(draw_trials(table, params.split))
     runs = run_study(table, params, splits)
-    return Study(params, table, card, splits, runs, evaluate(table, splits, runs, params.score))
+    results = evaluate(table, splits, runs, params.score)
+    return Study(FinishedStudy(params, table, card, splits, runs, results, installed_versions(NUMERICAL)))
 
 
 def _as_entries(models: Any, task: Task, data: Any) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def test_a_file_and_a_frame_give_one_study_and_nothing_is_written(tmp_path, monk
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
     assert by_frame.verdict.startswith("nb has ROC AUC")
     assert by_frame.verdict in repr(by_frame)
-    assert "<th>95% interval</th>" in by_frame._repr_html_()
+    assert "data:image/svg+xml" in by_frame._repr_html_()
     assert any("patient_id" in finding for finding in by_frame.findings)
 
 
@@ -69,7 +69,8 @@ def test_without_hides_a_column_from_one_classifier():
     )
     dropped = heldout.compare(frame, "label", classifiers=BAYES, drop="marker")
     assert study.leaderboard.roc_auc["blind"] == dropped.leaderboard.roc_auc["nb"]
-    assert "It is better than blind." in study.verdict
+    assert study.leaderboard.standing.to_dict() == {"nb": "best", "blind": "ruled out"}
+    assert study.recommended == "nb"
     assert len(study.predictor("blind").predict(frame.drop(columns="marker"))) == 400
 
 

@@ -60,7 +60,7 @@ def test_yaml_is_read_as_dvc_reads_it():
     assert parsed("C: auto", "C: 1e-07").models["linear_svm"].settings == {"C": 1e-7}
     assert parsed("label: diabetes ", "label: 9\n    positive: yes ").data.positive == ("yes",)
     merged = parsed("  kernel_nb:", "  a: &a {model: linear_svm, C: 1}\n  b: {<<: *a, C: 2}\n  kernel_nb:")
-    assert (merged.models["b"].model, merged.classifiers["b"].settings) == ("linear_svm", {"C": 2})
+    assert (merged.models["b"].model, merged.models["b"].settings) == ("linear_svm", {"C": 2})
 
 
 @pytest.mark.parametrize(

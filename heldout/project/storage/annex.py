@@ -34,7 +34,7 @@ def save_annex(table: Table, path: Path, salt: str) -> None:
     names, parts = [], []
     for side in table.with_external():
         positions = np.arange(len(side.target)) if side.positions is None else side.positions
-        columns = {"position": to_arrow(positions.astype(np.int32))}
+        columns = {"position": to_arrow(positions.astype(np.int64))}
         columns |= {f"subgroup_{j}": to_arrow(column.codes) for j, column in enumerate(side.subgroups.values())}
         columns |= {f"id_{j}": column for j, column in enumerate(side.ids.values())}
         columns |= {"site": to_arrow(side.sites.codes)} if side.sites else {}
