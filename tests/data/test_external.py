@@ -133,3 +133,10 @@ def test_a_code_without_a_value_label_spoils_only_its_own_cell():
     table, _ = prepared(spss(frame[:100]), external=spss(frame[100:]))
     assert table.schema.features[2].levels == ("female", "male")
     assert_array_equal(table.external.values[-3:, 2], [1, 0, np.nan])
+
+
+def test_a_value_near_zero_is_in_range_for_a_column_with_both_signs():
+    ours, theirs = (frame.drop(columns="site") for frame in clinics())
+    ours["change"] = np.resize([-2.0, -0.5, 0.5, 2.0], len(ours))
+    theirs["change"] = np.resize([-2.0, -0.5, 0.5, 2.0, 0.001], len(theirs))
+    assert prepared(ours, external=theirs)[1].caveats == []

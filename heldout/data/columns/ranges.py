@@ -20,6 +20,8 @@ def measure_ranges(values: np.ndarray) -> np.ndarray:
         out[0] = np.isnan(column).mean()
         if len(sizes := _sizes(column)):
             out[1:] = [float(f"{size:.2g}") for size in (sizes.min(), np.median(sizes), sizes.max())]
+        if (column < 0).any() and (column > 0).any():
+            out[1] = 0  # a column with both signs may come as close to 0 as it likes
     return ranges
 
 
