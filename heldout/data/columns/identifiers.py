@@ -39,7 +39,7 @@ _QUANTITY_NAME = re.compile(
 )
 _FIRST_SERIAL_DATE = 5000  # 1913 in a spreadsheet's count of days, and above any year
 _FIRST_EPOCH_SECOND = 5e8  # 1985 in seconds since 1970
-_FEWEST_ROWS = 8  # fewer numbers than this may follow any pattern by chance
+_FEWEST_NUMBERS = 8  # fewer may follow any pattern by chance
 
 
 def _words(name: str) -> str:
@@ -96,7 +96,9 @@ def tells_time(name: str, numbers: np.ndarray) -> bool:
     if np.nanmin(numbers) > (_FIRST_SERIAL_DATE if _DATE_NAME.fullmatch(_words(name)) else _FIRST_EPOCH_SECOND):
         return True
     steps = np.diff(np.sort(numbers))
-    ticks_evenly = len(numbers) >= _FEWEST_ROWS and np.isclose(steps, np.median(steps), rtol=0.1, atol=0).mean() > 0.9
+    ticks_evenly = (
+        len(numbers) >= _FEWEST_NUMBERS and np.isclose(steps, np.median(steps), rtol=0.1, atol=0).mean() > 0.9
+    )
     return bool(ticks_evenly and np.median(steps) > 0)
 
 
@@ -109,7 +111,7 @@ def are_distinct_integers(numbers: np.ndarray) -> bool:
 
 def is_counter(numbers: np.ndarray) -> bool:
     """Whether whole numbers never repeat, although they lie so close together that measurements would."""
-    if len(numbers) < _FEWEST_ROWS or not are_distinct_integers(numbers):
+    if len(numbers) < _FEWEST_NUMBERS or not are_distinct_integers(numbers):
         return False
     if np.ptp(numbers) < 1.5 * len(numbers):
         return True
@@ -122,7 +124,7 @@ def is_counter(numbers: np.ndarray) -> bool:
 def is_serial_number(name: str, numbers: np.ndarray) -> bool:
     """Whether long whole numbers of one length mostly differ, as phone and policy numbers do."""
     filled = numbers[~np.isnan(numbers)]
-    if len(filled) < 2 * _FEWEST_ROWS or filled.min() < 1e4 or (filled != filled.round()).any():
+    if len(filled) < 2 * _FEWEST_NUMBERS or filled.min() < 1e4 or (filled != filled.round()).any():
         return False
     digits, distinct = len(f"{filled.min():.0f}"), np.unique(filled)
     are_rounded = np.mean(filled % 10 == 0) > 0.5  # as large amounts mostly are
