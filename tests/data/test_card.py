@@ -1,6 +1,5 @@
 """What the card says of the rows, and what it must not say."""
 
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st

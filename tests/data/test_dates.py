@@ -1,6 +1,5 @@
 """Dates and times, as a feature and as `time`."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -1,6 +1,5 @@
 """The external table, and subgroups in both tables."""
 
-
 import tempfile
 from pathlib import Path
 

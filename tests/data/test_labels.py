@@ -1,6 +1,5 @@
 """The label: its task, its classes and its values."""
 
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal

@@ -1,6 +1,5 @@
 """Row weights, the user's own folds, and predictions that the table holds."""
 
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
