@@ -39,7 +39,7 @@ def run_study(
 
 def _supplied_run(name: str, table: Table, params: Params, splits: Partitions) -> ModelRun:
     """The run of an entry whose predictions the table holds already."""
-    threshold = table.task.scoring.threshold(params.score)
+    threshold = table.task.scoring.threshold(params.score, fitted=False)
     predictions, *external = (one.at_threshold(threshold) for one in table.task.predicting.from_column(name, table))
     trials = [predictions.take(partition.test) for partition in splits]
     return ModelRun(trials, TrainingRecord(trials=len(trials)), *external)
