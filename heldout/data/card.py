@@ -47,7 +47,7 @@ class Card:
     def describe(self, *, private: bool = False) -> list[str]:
         """The card as sentences. With `private` they include the private notes, and are for the terminal only."""
         sentences = [
-            f"{self.source}: {self.rows:,} rows, {self.features:,} features.",
+            f"{self.source}: {self.rows:,} rows, {self.features:,} feature{'s' * (self.features != 1)}.",
             f"Label {self.label}: {self.label_summary}.",
             *self.notes,
             *(self.private_notes if private else []),

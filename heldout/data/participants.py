@@ -27,7 +27,8 @@ def describe_participants(table: Table) -> list[list[str]]:
 
     lines = [["", *headings], ["Rows", *(count_text(len(rows)) for _, rows in groups)]]
     if len(groups) == len(table.with_external()):  # the columns do not show the label, so it gets lines of its own
-        lines += _describe(labelling.as_feature(table.schema), [side.target.astype(float) for side, _ in groups])
+        label_lines = _describe(labelling.as_feature(table.schema), [side.target.astype(float) for side, _ in groups])
+        lines += [line for line in label_lines if set(line[1:]) != {SUPPRESSED}]
     for j, feature in enumerate(table.schema.features[:_MOST_FEATURES]):
         lines += _describe(feature, [side.values[:, j][rows] for side, rows in groups])
     features = {feature.name for feature in table.schema.features}

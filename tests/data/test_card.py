@@ -60,4 +60,4 @@ def test_few_events_are_not_counted():
     card = with_column(["no"] * 195 + ["yes"] * 5, "label", rows=200)[1]
     assert card.label_summary == "no and yes; the positive class is yes"
     assert card.participants[:2] == [["", "All"], ["Rows", "200"]]
-    assert "195" not in repr(card.participants)
+    assert [line[0] for line in card.participants[2:]] == ["x1, median (quartiles)"]
