@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from heldout.models.fitting import fit_classifier
-from heldout.models.linear_svm import LinearSVMModel
+from heldout.core.config import Score
+from heldout.core.partition import Partition
+from heldout.models.fitter import Fitter
 from heldout.models.naive_bayes import NaiveBayesModel
+from heldout.models.svm import LinearSVMModel
 from heldout.tasks.classification.scoring import caret
 from heldout.tasks.classification.scoring.metrics import confusion_matrix
-from tests.helpers import bayes_probabilities, fitted, job_of, partitions_of, table_of
+from tests.models.helpers import bayes_probabilities, entry_of, fitted, predict, table_of
 
 R = {path.stem: pd.read_csv(path) for path in (Path(__file__).parent / "r_reference").glob("*.csv")}
 X, Y = R["table"].drop(columns="label").to_numpy(float), R["table"].label.to_numpy()
@@ -31,8 +33,12 @@ def test_the_studys_own_naive_bayes(trial, column, values):
     train, test, scores, summary = of_trial(trial)
     model = fitted(NaiveBayesModel(prior="uniform", keep_missing_log_sd=True), values[train], Y[train])
     assert_allclose(np.diff(model.scores(values[test]))[:, 0], scores[column], rtol=0, atol=1e-9)
-    assert (model.predict(values[test]) == Y[test]).mean() == pytest.approx(summary[f"acc_{column}"], abs=1e-9)
-    assert (model.predict(values[train]) == Y[train]).mean() == pytest.approx(summary[f"train_acc_{column}"], abs=1e-9)
+    assert (model.scores(values[test]).argmax(axis=1) == Y[test]).mean() == pytest.approx(
+        summary[f"acc_{column}"], abs=1e-9
+    )
+    assert (model.scores(values[train]).argmax(axis=1) == Y[train]).mean() == pytest.approx(
+        summary[f"train_acc_{column}"], abs=1e-9
+    )
 
 
 @every_trial
@@ -63,14 +69,18 @@ def test_svmlight(trial):
 @every_trial
 def test_carets_tuning_and_confusion_matrix(trial):
     train, test, _, summary = of_trial(trial)
-    job = job_of({"model": "naive_bayes", "tune": {"density": ["normal", "kernel"]}}, table_of(X, Y))
-    folds = R["folds"].fold[R["folds"].trial == trial].to_numpy()
-    tuned = fit_classifier(job.classifier, job.rows.take(train), np.random.default_rng(0), partitions_of(folds))
-    inner = [score for _, score in tuned.candidates]
+    table, folds = table_of(X[train], Y[train]), R["folds"].fold[R["folds"].trial == trial].to_numpy()
+    entry = entry_of("naive_bayes", tune={"density": ["normal", "kernel"]}, tune_metric="accuracy")
+    partitions = [Partition(len(folds), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
+    chosen, candidates = Fitter(table, 0, Score()).tune(entry, partitions)
+    inner = [score for _, score in candidates]
     assert_allclose(inner, [summary.cv_acc_normal, summary.cv_acc_kernel], rtol=0, atol=1e-9)
-    assert tuned.chosen == {"density": "kernel" if summary.usekernel else "normal"}
+    assert chosen == {"density": "kernel" if summary.usekernel else "normal"}
 
-    matrix, theirs = confusion_matrix(Y[test], tuned.predictions(X[test])), R["confusion"].iloc[trial]
+    matrix, theirs = (
+        confusion_matrix(Y[test], predict("naive_bayes", table, X[test], **chosen)),
+        R["confusion"].iloc[trial],
+    )
     assert matrix.tolist() == [[theirs[f"pred{called}_ref{true}"] for called in (0, 1)] for true in (0, 1)]
     overall = ["Accuracy", "AccuracyLower", "AccuracyUpper", "AccuracyNull", "AccuracyPValue", "Kappa", "McnemarPValue"]
     assert_allclose(list(caret.overall_statistics(matrix).values()), theirs[overall], rtol=1e-9)

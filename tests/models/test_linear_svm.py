@@ -7,9 +7,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from heldout.core.errors import HeldoutError
-from heldout.models import interior_point
-from heldout.models.linear_svm import LinearSVMModel
-from tests.helpers import fitted
+from heldout.models.svm import LinearSVMModel, interior_point
+from tests.models.helpers import fitted
 from tests.studies import make_table
 
 
@@ -86,7 +85,7 @@ def test_a_sparse_matrix_gives_the_dense_optimum(codes):
     levels = np.random.default_rng(0).integers(60, size=(codes, 4000)) + 5 * y
     X = np.hstack([X, *(np.eye(65)[own] for own in levels)])
     dense, ours = fitted(LinearSVMModel(0.1), X, y), LinearSVMModel(0.1)
-    ours.fit(csr_matrix(X), y, 2, np.zeros(X.shape[1], dtype=bool))
+    ours.fit_arrays(csr_matrix(X), y, 2)
     assert_allclose(ours.scores(csr_matrix(X)), dense.scores(X), atol=2e-3)
 
 

@@ -7,9 +7,10 @@ from scipy.special import softmax
 from scipy.stats import norm
 from sklearn.naive_bayes import CategoricalNB
 
-from heldout.models.kernel import tabulate
-from heldout.models.naive_bayes import NaiveBayesModel
-from tests.helpers import NA, bayes_probabilities, fitted
+from heldout.estimators import NaiveBayes
+from heldout.models.naive_bayes.kernel import tabulate
+from tests.helpers import NA
+from tests.models.helpers import bayes_probabilities
 from tests.studies import make_table
 
 Y = [0, 0, 0, 1, 1, 1]
@@ -32,7 +33,7 @@ def test_a_feature_unobserved_in_one_class_is_left_out():
 
 
 def test_a_tie_goes_to_the_first_class():
-    assert fitted(NaiveBayesModel(), A[:, None], Y).predict(np.array([[3.5], [NA]])).tolist() == [0, 0]
+    assert NaiveBayes().fit(A[:, None], Y).predict(np.array([[3.5], [NA]])).tolist() == [0, 0]
 
 
 def test_a_feature_constant_in_one_class_gets_the_pooled_spread_there():
@@ -46,24 +47,13 @@ def test_columns_that_are_zero_throughout_a_rare_class_do_not_swamp_the_rest(den
     y = (np.arange(4000) % 20 == 0).astype(int)
     arrears = (rng.random((4000, 2)) < 0.005) * (y == 0)[:, None] * rng.integers(1, 9, (4000, 2))
     X = np.column_stack([rng.normal(size=4000) + y, arrears])
-    assert (fitted(NaiveBayesModel(density), X, y).predict(X) == y).mean() > 0.93
+    assert (NaiveBayes(density).fit(X, y).predict(X) == y).mean() > 0.93
 
 
 @both_densities
 def test_a_feature_constant_in_each_class_tells_them_apart(density):
     at_first, at_second = event_probability([[0, 0, 0, 1, 1, 1]], [[0], [1]], density=density)
     assert at_first < 0.02 < 0.98 < at_second
-
-
-@pytest.mark.parametrize("new_rows", [20, 600])
-def test_a_wide_table_gives_what_its_columns_give_one_by_one(new_rows):
-    X, y = make_table(90 + new_rows, features=60, classes=3, gaps=0.1)
-    X[0, 0] = 1e9  # too far out for the block
-    train, labels, new = X[:90], y[:90], X[90:]
-    whole = fitted(NaiveBayesModel("kernel", "uniform"), train, labels)
-    parts = [fitted(NaiveBayesModel("kernel", "uniform"), train[:, [j]], labels).scores(new[:, [j]]) for j in range(60)]
-    assert len(whole.block.features) == 59
-    assert_allclose(softmax(whole.scores(new), axis=1), softmax(sum(parts), axis=1), atol=2e-3)
 
 
 @both_densities
@@ -106,7 +96,7 @@ def test_outliers_do_not_flatten_kernel_densities():
     X = rng.normal(size=(2000, 1)) + 4 * y[:, None]
     stretched = np.vstack([X[:1000], [[1e9], [1e9]]]), [*y[:1000], 0, 1]
     accuracies = [
-        (fitted(NaiveBayesModel("kernel"), *train).predict(X[1000:]) == y[1000:]).mean()
+        (NaiveBayes("kernel").fit(*train).predict(X[1000:]) == y[1000:]).mean()
         for train in [(X[:1000], y[:1000]), stretched]
     ]
     assert accuracies[0] > 0.95

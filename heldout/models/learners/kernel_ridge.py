@@ -1,4 +1,7 @@
-"""Kernel ridge regression on random Fourier features (Rahimi and Recht 2007). Unlike the exact one, it keeps no rows."""
+"""Kernel ridge regression on random Fourier features (Rahimi and Recht 2007).
+
+Unlike exact kernel ridge regression, it keeps no training rows.
+"""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar

@@ -1,6 +1,7 @@
 """A multilayer perceptron."""
 
 import copy
+import itertools
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -10,22 +11,24 @@ from heldout.core.stored import stored_as
 from heldout.models.base import Training, auto_or_count
 from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_early
 
+_LAYERS = 3
 _UNITS = 64
 _BATCH_ROWS = 128
-_LEARNING_RATE = 0.005
-_PENALTY = 100  # MLP's alpha, times the training rows
+_LEARNING_RATE = 0.01
+_PENALTY = 30  # MLP's alpha, times the training rows
 _WHITENING_FLOOR = 0.1  # added to each principal component's variance, so that noise is not blown up
-_FIRST_STEPS = 25  # between looks at the validation rows. Later stretches are an eighth of the steps so far.
+_STAGES = 30  # looks at the validation rows, in a training of full length
 _PATIENCE = 3  # looks without a lower loss
+_CALL_STEPS = 200  # in one call of `partial_fit`, whose rows are a copy
 
 
 @stored_as("perceptron")
 class NeuralNetModel(FoldEnsemble):
-    """Two hidden layers of `units` each, trained by Adam for up to `steps` minibatches. All folds stop together."""
+    """Three hidden layers of `units` each, trained by Adam for up to `steps` minibatches. All folds stop together."""
 
     name = "neural_net"
     title = (
-        "a neural network with two hidden layers (scikit-learn's MLP{Kind}), "
+        "a neural network with three hidden layers (scikit-learn's MLP{Kind}), "
         "stopped early and calibrated on inner folds"
     )
     settings: ClassVar = {"units": auto_or_count(1024), "steps": auto_or_count(1_000_000)}
@@ -55,7 +58,7 @@ class NeuralNetModel(FoldEnsemble):
 
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
         rows = len(folds[0].train.y)
-        steps = max(600, rows // 3) if self.steps == "auto" else self.steps
+        steps = int(np.clip(0.4 * rows, 750, 30_000)) if self.steps == "auto" else self.steps
         by_stage = zip(*(self._stages(fold.train, steps, training, fold.seed) for fold in folds), strict=True)
         return stop_early(((self.validation_loss(list(nets), folds), list(nets)) for nets in by_stage), _PATIENCE)
 
@@ -67,21 +70,31 @@ class NeuralNetModel(FoldEnsemble):
         """Copies of one net after more and more steps."""
         units, rows = _UNITS if self.units == "auto" else self.units, len(train.y)
         net = training.table.task.learning.estimator_classes().neural_net(
-            hidden_layer_sizes=(units, units),
+            hidden_layer_sizes=(units,) * _LAYERS,
             alpha=_PENALTY / rows,
             batch_size=_BATCH_ROWS,
             learning_rate_init=_LEARNING_RATE,
             shuffle=False,
             random_state=seed,
         )
-        rng, done = np.random.default_rng(seed), 0
-        while done < steps:
-            more = min(max(_FIRST_STEPS, done // 8), steps - done)
-            batches = np.resize(rng.choice(rows, min(rows, more * _BATCH_ROWS), replace=False), more * _BATCH_ROWS)
-            net.partial_fit(*train.take(batches), **training.objective.partial_fit_options())
-            done += more
-            if net.t_ < done * _BATCH_ROWS:
-                raise KeyboardInterrupt  # which scikit-learn turns into a warning
-            stage = copy.deepcopy(net)
-            del stage._optimizer  # Adam's state, which predictions and exports do not need
+        rng, stage = np.random.default_rng(seed), None
+        order = rng.permutation(rows)
+        for first, last in itertools.pairwise(np.unique(np.linspace(0, steps, _STAGES + 1).astype(int))):
+            for start in range(first, last, _CALL_STEPS):
+                visits = np.arange(start * _BATCH_ROWS, min(start + _CALL_STEPS, last) * _BATCH_ROWS)
+                part = train.take(rng.permutation(order[visits % rows]))  # so each row comes up equally often
+                expected = getattr(net, "t_", 0) + len(part.y)
+                net.partial_fit(*part, **training.objective.partial_fit_options())
+                if net.t_ < expected:
+                    raise KeyboardInterrupt  # which scikit-learn turns into a warning
+            stage = _averaged(net, stage or net)
             yield stage
+
+
+def _averaged(net: Any, earlier: Any) -> Any:
+    """A copy of `net` with its weights halfway to those of the earlier copy, which evens out Adam's noise."""
+    averaged = copy.copy(net)
+    averaged.coefs_ = [(a + b) / 2 for a, b in zip(net.coefs_, earlier.coefs_, strict=True)]
+    averaged.intercepts_ = [(a + b) / 2 for a, b in zip(net.intercepts_, earlier.intercepts_, strict=True)]
+    del averaged._optimizer  # Adam's state, which predictions and exports do not need
+    return averaged

@@ -10,6 +10,9 @@ from heldout.models.preprocessing.recipe import Recipe
 from heldout.models.sklearn_config import own_config
 
 
+U = False
+
+
 @stored_as("number_transformer")
 class NumberTransformer:
     """Imputing needs no scikit-learn, so that the R study's SVM can run without importing it."""
@@ -50,7 +53,7 @@ def _scaler(robust: bool) -> Any:
         return StandardScaler()
     # arcsinh is linear near the median and logarithmic in the tails. The first step gives a unit to a column whose
     # quantiles are equal, which RobustScaler leaves as it is.
-    squash = RobustScaler(quantile_range=(15, 85), copy=False), FunctionTransformer(np.arcsinh)
+    squash = RobustScaler(quantile_range=(2, 98), unit_variance=U, copy=False), FunctionTransformer(np.arcsinh)
     return make_pipeline(StandardScaler(), *squash, StandardScaler(copy=False))
 
 

@@ -47,7 +47,7 @@ class LogisticModel(Model):
         self.cost = (_PLAIN_C if is_plain else 1.0) if self.C == "auto" else float(self.C)
         self.is_penalised = self.cost < _PLAIN_C
         if len(self.seen) > 1:
-            # Exact Newton steps take few passes over the rows, whatever the units, but only a narrow model can afford them.
+            # Exact Newton steps take few passes over the rows, but only a narrow model can afford them.
             is_narrow = width * (1 if len(self.seen) == 2 else len(self.seen)) <= 2 * _PLAIN_WIDTH
             solver, tolerance = ("newton-cholesky", 1e-6) if is_narrow else ("newton-cg", 1e-4)
             with own_config():

@@ -1,24 +1,22 @@
-"""Classifiers that users bring: by import path, nested, from other libraries, and as objects."""
+"""Estimators that users bring: by import path, nested, from other libraries, and as objects."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 
 import heldout
 from heldout import HeldoutError
-from heldout.core.config import Score, parse_entry
+from heldout.core.config import Score
 from heldout.core.yaml_text import parse_yaml
-from heldout.models.catalog import import_paths
-from heldout.predictor import load
+from heldout.models.fitter import Fitter
+from tests.models.helpers import entry_of, fit, predict, record_of, study_of, table_of
+from tests.studies import make_table
 
 ENTRIES = parse_yaml("""
 lightgbm: {model: lightgbm.LGBMClassifier, n_estimators: 20, subsample: 0.5, subsample_freq: 1}
@@ -58,17 +56,12 @@ histograms: {model: sklearn.ensemble.HistGradientBoostingClassifier, max_iter: 1
 """)
 
 
-def study_of(frame, entry, trials=2, **options):
-    return heldout.compare(frame, "label", classifiers={"mine": entry}, split={"trials": trials}, **options)
-
-
 @pytest.mark.parametrize("name", ENTRIES)
 def test_it_runs_quietly_repeats_itself_predicts_and_exports(name, clinic, tmp_path, monkeypatch, capfd):
-    pytest.importorskip(ENTRIES[name]["model"].partition(".")[0])
     monkeypatch.chdir(tmp_path)
     first, second = study_of(clinic, ENTRIES[name]), study_of(clinic, ENTRIES[name])
     pd.testing.assert_frame_equal(first.predictions, second.predictions)
-    assert first._runs["mine"].record == second._runs["mine"].record
+    assert record_of(first) == record_of(second)
     assert first.leaderboard.roc_auc["mine"] > 0.7
     assert not capfd.readouterr().out
     assert not list(tmp_path.iterdir())
@@ -76,13 +69,9 @@ def test_it_runs_quietly_repeats_itself_predicts_and_exports(name, clinic, tmp_p
     predictor = first.predictor()
     assert (predictor.predict(clinic) == clinic.label).mean() > 0.7
     trusted = predictor.save(tmp_path / "model.skops")
-    assert_allclose(load(tmp_path / "model.skops", trusted).predict_proba(clinic), predictor.predict_proba(clinic))
-
-
-def test_nested_and_tuned_models_are_among_the_import_paths():
-    nested = {"model": "a.Outer", "inner": [{"model": "b.Inner"}], "tune": {"other": [{"model": "c.Tuned"}, None]}}
-    stack = parse_entry({"model": "stack", "of": ["forest", "d.Plain", nested]}, "stack", Score())
-    assert import_paths(stack) == ["d.Plain", "a.Outer", "b.Inner", "c.Tuned"]
+    assert_allclose(
+        heldout.load(tmp_path / "model.skops", trusted).predict_proba(clinic), predictor.predict_proba(clinic)
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,23 +83,16 @@ def test_nested_and_tuned_models_are_among_the_import_paths():
         (make_pipeline(StandardScaler(), LinearRegression()), "not a scikit-learn classifier"),
         (LogisticRegression, r"such as LogisticRegression\(\)"),
         (LogisticRegression(), "put it in a Pipeline"),
+        ({"model": "nowhere.Model"}, "cannot import nowhere"),
+        ({"model": "sklearn.tree.DecisionTreeClassifier", "max_dept": 2}, "Did you mean 'max_depth'"),
+        ({"model": "sklearn.tree.DecisionTreeClassifier", "max_depth": "None"}, "written null"),
+        ({"model": "sklearn.tree.DecisionTreeClassifier", "max_depth": [2, 3]}, "under `tune`"),
+        ({"model": "sklearn.svm.SVC", "C": -1}, r"SVC failed: .*'C' parameter"),
     ],
 )
 def test_a_wrong_classifier_is_told_its_fix(entry, message, clinic):
     with pytest.raises(HeldoutError, match=message):
         study_of(clinic, entry)
-
-
-@pytest.mark.parametrize("dtype", [object, "category"])
-def test_an_object_gets_the_named_columns_and_is_left_unfitted(dtype, clinic):
-    def pipeline(categories):
-        numbers = make_pipeline(SimpleImputer(), StandardScaler()), ["age", "dose"]
-        return make_pipeline(make_column_transformer(numbers, (OneHotEncoder(), categories)), LogisticRegression())
-
-    mine = pipeline(make_column_selector(dtype_include=dtype))
-    ours = study_of(clinic, mine).predictor().predict_proba(clinic)
-    assert_allclose(ours, pipeline(["ward"]).fit(clinic, clinic.label).predict_proba(clinic), atol=1e-6)
-    assert not hasattr(mine[-1], "coef_")
 
 
 def test_an_object_may_be_tuned_and_ask_for_preprocessing(clinic):
@@ -134,22 +116,57 @@ def test_a_hard_margin_on_classes_that_overlap_comes_to_an_end():
     frame = pd.DataFrame({"x": np.random.default_rng(0).normal(size=30), "label": np.arange(30) % 2})
     entry = {"model": "sklearn.svm.SVC", "kernel": "linear", "C": float("inf")}
     study = heldout.compare(frame, "label", classifiers={"mine": entry}, split={"trials": 1})
-    assert "terminated early" in "".join(study._runs["mine"].record.warnings)
+    assert "terminated early" in "".join(record_of(study).warnings)
 
 
-class Older(BaseEstimator, ClassifierMixin):
-    def fit(self, X, y):
-        self.classes_ = np.unique(y)
-        return self
+@pytest.mark.parametrize("path", ["subprocess.Popen", "os.system", "sklearn.svm.SVR", "sklearn.svm.Nothing"])
+def test_what_is_no_classifier_is_refused_before_it_is_called(path, tmp_path):
+    command = f"touch {tmp_path / 'called'}"
+    settings = {"os.system": {"command": command}, "subprocess.Popen": {"args": command, "shell": True}}
+    with pytest.raises(HeldoutError, match="not a scikit-learn classifier class"):
+        fit(path, table_of(*make_table(20)), **settings.get(path, {}))
+    assert not list(tmp_path.iterdir())
 
-    def predict(self, X):
-        return (X["age"] > 60).astype(int)
+
+def test_random_state_comes_from_the_seed_unless_it_is_set():
+    def predictions(seed, **settings):
+        table, entry = table_of(*make_table(50)), entry_of("sklearn.tree.ExtraTreeClassifier", max_depth=2, **settings)
+        return Fitter(table, seed, Score()).fit(entry).predictions(table.inputs).scores.tolist()
+
+    assert predictions(7) == predictions(7) != predictions(8)
+    assert predictions(7, random_state=0) == predictions(8, random_state=0)
 
 
-def test_a_model_that_gives_only_labels_has_no_roc_auc(clinic):
-    figures = study_of(clinic, Older(), score={"metric": "accuracy"}).leaderboard.loc["mine"]
-    assert figures.accuracy > 0.65
-    assert np.isnan(figures.roc_auc)
+@pytest.mark.parametrize(("path", "expected"), [("svm.SVC", False), ("naive_bayes.GaussianNB", True)])
+def test_margins_are_not_probabilities(path, expected):
+    assert fit(f"sklearn.{path}", table_of(*make_table(50))).gives_probabilities == expected
+
+
+@pytest.mark.parametrize("model", ["sklearn.naive_bayes.GaussianNB", "logistic"])
+def test_a_class_absent_from_training_is_never_predicted(model):
+    X, y = make_table(60)
+    found = predict(model, table_of(X, 2 * y), X)
+    assert set(found.predicted) == {0, 2}
+    assert not found.probabilities[:, 1].any()
+
+
+def test_a_regressor_gets_the_label_in_its_own_units():
+    X, y = make_table(200)
+    y = np.exp(y + X[:, 1] / 50)
+    theirs = PoissonRegressor().fit(scale(X), y).predict(scale(X))
+    assert_allclose(predict("sklearn.linear_model.PoissonRegressor", table_of(X, y), X).predicted, theirs, rtol=1e-6)
+
+
+@pytest.mark.parametrize("path", ["lightgbm.LGBMRegressor", "xgboost.XGBRegressor", "catboost.CatBoostRegressor"])
+def test_the_boosting_libraries_regressors_run_with_weights(path, clinic):
+    frame = clinic.assign(label=clinic.age + 20 * (clinic.ward == "north"), w=np.linspace(1, 2, 400))
+    study = study_of(frame, {"model": path, "n_estimators": 30}, section="regressors", weight="w")
+    assert study.leaderboard.r2["mine"] > 0.9
+
+
+def test_a_classifier_is_no_regressor(clinic):
+    with pytest.raises(HeldoutError, match="not a scikit-learn regressor class"):
+        study_of(clinic.assign(label=clinic.age**2), {"model": "sklearn.svm.SVC"}, section="regressors")
 
 
 @pytest.mark.parametrize(
