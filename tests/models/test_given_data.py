@@ -43,7 +43,7 @@ def test_a_text_pipeline_gets_the_text_of_new_rows():
 
 
 def weekday_and_blank(frame):
-    return np.column_stack([frame.seen.dt.dayofweek, frame.ward == ""])
+    return np.column_stack([frame.seen.dt.day_of_week, frame.ward == ""])
 
 
 def test_dates_and_empty_strings_arrive_as_given(clinic):

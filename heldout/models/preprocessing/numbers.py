@@ -10,7 +10,6 @@ from heldout.models.preprocessing.recipe import Recipe
 from heldout.models.sklearn_config import own_config
 
 
-U = False
 
 
 @stored_as("number_transformer")
@@ -53,7 +52,7 @@ def _scaler(robust: bool) -> Any:
         return StandardScaler()
     # arcsinh is linear near the median and logarithmic in the tails. The first step gives a unit to a column whose
     # quantiles are equal, which RobustScaler leaves as it is.
-    squash = RobustScaler(quantile_range=(2, 98), unit_variance=U, copy=False), FunctionTransformer(np.arcsinh)
+    squash = RobustScaler(quantile_range=(2, 98), copy=False), FunctionTransformer(np.arcsinh)
     return make_pipeline(StandardScaler(), *squash, StandardScaler(copy=False))
 
 

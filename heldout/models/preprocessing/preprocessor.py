@@ -46,7 +46,8 @@ class Preprocessor:
         numbers = _columns(table.values, self.number_columns)
         blocks = [self.numbers.fit_transform(numbers, recipe)]
         self.n_numbers = blocks[0].shape[1]
-        self.gap_columns = self.number_columns[np.isnan(numbers).sum(axis=0) >= _FEWEST_GAPS if recipe.robust else []]
+        gaps = np.isnan(numbers).sum(axis=0) if recipe.robust else np.zeros(numbers.shape[1])
+        self.gap_columns = self.number_columns[(gaps >= _FEWEST_GAPS) & (gaps < len(numbers))]
         blocks.append(np.isnan(table.values[:, self.gap_columns]))
         if is_category.any() or self.texts:
             with own_config():
