@@ -66,13 +66,13 @@ def _evaluate(
     for name, run in runs.items():
         fitted = name not in table.supplied
         predictions = join_predictions(run.trials).at_threshold(scoring.threshold(score, fitted))
-        scores = _score(scoring, metrics, rows, predictions, fitted)
+        scores = score_model(scoring, metrics, rows, predictions, fitted)
         influences[name] = scores.influences
         results[name] = _model_result(scoring, metrics, metric, rows, predictions, fitted, scores, run.record)
         for subset in subsets:
             part = predictions.take(subset.entries)
-            subset.record.estimates[name] = _score(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates
-    baseline_scores = _score(scoring, metrics, rows, baseline, fitted=False)
+            subset.record.estimates[name] = score_model(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates
+    baseline_scores = score_model(scoring, metrics, rows, baseline, fitted=False)
 
     judge = Judge(
         influences, baseline_scores.influences, metrics, score.rope, allows_verdicts(rows.design, len(rows.sizes))
@@ -114,7 +114,7 @@ def _evaluate(
 
 
 @dataclass(frozen=True)
-class _Scores:
+class ModelScores:
     """One model on one set of rows, by metric."""
 
     estimates: dict[str, Estimate]
@@ -122,11 +122,11 @@ class _Scores:
     by_trial: dict[str, np.ndarray]
 
 
-def _score(
+def score_model(
     scoring: Scoring, metrics: Metrics, rows: HeldOutRows, predictions: Predictions, fitted: bool, fewest_rows: int = 0
-) -> _Scores:
+) -> ModelScores:
     """A figure that would rest on fewer than `fewest_rows` is left empty."""
-    scores = _Scores(dict.fromkeys(metrics, Estimate()), {}, {})
+    scores = ModelScores(dict.fromkeys(metrics, Estimate()), {}, {})
     for name, values in scoring.measure(metrics, rows, predictions, fitted):
         if fewest_rows and any(rows.count_rows(flags) < fewest_rows for flags in values.denominators):
             continue
@@ -144,7 +144,7 @@ def _model_result(
     rows: HeldOutRows,
     predictions: Predictions,
     fitted: bool,
-    scores: _Scores,
+    scores: ModelScores,
     record: TrainingRecord,
 ) -> ModelResult[Any]:
     known = scores.by_trial | scoring.other_trial_figures(rows, predictions)

@@ -141,6 +141,11 @@ class HeldOutRows:
         return times
 
     @cached_property
+    def contrast_signs(self) -> np.ndarray:
+        """For each entry, +1 and -1 in its unit's alternate turns, and 0 in a last turn that has no partner."""
+        return (1.0 - 2 * (self.turns % 2)) * (self.turns < self.times_tested[self.units] // 2 * 2)
+
+    @cached_property
     def has_repeats(self) -> bool:
         """Whether half of the units or more were predicted again by another fit, which shows how stable fits are."""
         return self.design == "random" and bool(np.mean(self.times_tested > 1) >= 0.5)

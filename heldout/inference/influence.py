@@ -46,22 +46,19 @@ def influence_of(rows: HeldOutRows, values: MetricValues, blocks: int | None = N
     if not is_defined.any():
         return None
     trial_shares = rows.trial_weights * is_defined / rows.trial_weights[is_defined].sum()
-    mean = float(np.nansum(trial_shares * values.by_trial))
+    mean = rows.mean_over_trials(values.by_trial)
 
     # Within a trial the influences add up to 0, so the trial's own distance from the mean is added to them.
-    distances = spread_over_entries(rows, np.nan_to_num(values.by_trial - mean), values.leverage)
+    distances = spread_over_entries(rows, np.where(is_defined, values.by_trial - mean, 0), values.leverage)
     entry_shares = rows.repeat_by_trial(trial_shares)
     influence = (values.influence + distances) * entry_shares + values.training_influence
     by_unit = np.bincount(rows.units, influence)
 
     contrasts, departures = np.zeros(1), np.zeros(1)
     if rows.has_repeats:
-        times_tested = rows.times_tested[rows.units]
-        # Of an odd number of turns, the last has no partner.
-        signs = (1 - 2 * (rows.turns % 2)) * (rows.turns < times_tested // 2 * 2)
-        contrasts = np.bincount(rows.units, signs * influence)
+        contrasts = np.bincount(rows.units, rows.contrast_signs * influence)
         if blocks is None:
-            departures = rows.sum_by_trial(influence - by_unit[rows.units] / times_tested)
+            departures = rows.sum_by_trial(influence - (by_unit / np.bincount(rows.units))[rows.units])
 
     stratum_rows = np.bincount(rows.strata) * rows.table_rows / len(rows.strata)
     return Influence(

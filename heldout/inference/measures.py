@@ -50,7 +50,7 @@ def _over_trials(record: TrainingRecord, measure: str, rows: HeldOutRows) -> dic
 
 
 def _at_least_as_wide(point: MeanAndVariance, score: Estimate, metric: MetricInfo) -> Estimate:
-    """The trials' spread misses the chance in the strata's shares. The full fit's interval, on the same rows, has it."""
+    """The trials' spread misses the chance in the strata's shares, which the full fit's interval has."""
     if score.value is None or score.low is None or score.high is None:
         return Estimate(defined(point.mean))
     low, high = point.t_interval()

@@ -88,8 +88,7 @@ def mean_of(
     """
     weights = rows.weights if among is None else rows.weights * among
     totals = rows.sum_by_trial(weights)
-    shares = weights * rows.repeat_by_trial(ratio(1, totals))
-    means = rows.sum_by_trial(shares * values)
+    means, shares = ratio(rows.sum_by_trial(weights * values), totals), weights * rows.repeat_by_trial(ratio(1, totals))
     influence = shares * (values - rows.repeat_by_trial(means))
     denominators = [] if among is None else [among > 0]
     return MetricValues(np.where(totals > 0, means, np.nan), influence, shares * max_row_loss, denominators)

@@ -1,4 +1,4 @@
-"""Parts of the test rows that get figures of their own: the levels of a subgroup column, held-out sites, and periods."""
+"""Parts of the test rows that get figures of their own: subgroups, held-out sites, and periods."""
 
 from collections import Counter
 from dataclasses import dataclass, replace

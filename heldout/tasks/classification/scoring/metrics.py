@@ -95,7 +95,7 @@ def _log_loss(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
 
 
 def _f1(rows: HeldOutRows, happened: np.ndarray, called: np.ndarray, scores: np.ndarray) -> MetricValues:
-    """2 TP / (2 TP + FP + FN): the share of right answers, with a row counted once if it happened and once if called."""
+    """2 TP / (2 TP + FP + FN): the accuracy, if a row counts once for being an event and once for being called one."""
     return replace(mean_of(rows, happened == called, happened.astype(float) + called), denominators=[happened, called])
 
 

@@ -7,6 +7,9 @@ import numpy as np
 from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.metric import MetricValues, ratio, trial_by_trial
 
+# How far from the others' a badly ranked row's placement is taken to lie.
+_ROC_AUC_ROW_LOSS = 0.25
+
 
 class ScoreLevels:
     """One trial's rows, added up by their distinct scores from the highest down."""
@@ -43,7 +46,7 @@ def roc_auc(rows: HeldOutRows, happened: np.ndarray, called: np.ndarray, scores:
         value = (levels.events * of_events).sum() / levels.hits[-1]
         placements = np.where(levels.happened, of_events[levels.level], of_others[levels.level])
         shares = levels.weights / np.where(levels.happened, levels.hits[-1], levels.false_alarms[-1])
-        return value, shares * (placements - value), shares / 2
+        return value, shares * (placements - value), shares * _ROC_AUC_ROW_LOSS
 
     return replace(trial_by_trial(rows, measure), denominators=[happened, ~happened])
 

@@ -12,23 +12,20 @@ import heldout
 from heldout.core.config import Score, Split
 from heldout.core.table import Subgroups
 from heldout.inference.intervals import Estimate
-from heldout.inference.logistic import natural_spline
-from heldout.inference.results import evaluate
-from heldout.report.verdict import verdict
+from heldout.tasks.classification.scoring.logistic import natural_spline
+from heldout.inference.evaluation import evaluate
 from heldout.running.runs import ModelRun, TrainingRecord
 from heldout.splitting import draw_trials
 from tests.helpers import table_of
-from tests.inference.helpers import BAYES, evaluated, frame_with_signal, risky_rows, said
+from tests.inference.helpers import BAYES, evaluated, frame_with_signal, predictions_of, risky_rows, scored_once, width
 
 
 def logistic(labels, terms, **options):
     return sm.GLM(labels, terms, family=sm.families.Binomial(), **options).fit()
 
 
-def on_external(labels, log_odds):
-    return evaluated(labels, {"a": log_odds}, external=(labels, {"a": log_odds}), split={"trials": 1})[
-        0
-    ].external.results["a"]
+def of_supplied(labels, log_odds):
+    return scored_once(labels, {"a": log_odds}).results["a"]
 
 
 def test_the_calibration_intercept_and_slope_agree_with_statsmodels():
@@ -45,7 +42,7 @@ def test_the_calibration_intercept_and_slope_agree_with_statsmodels():
 
 def test_classes_that_separate_have_no_calibration_slope():
     labels, log_odds = risky_rows(200)
-    assert on_external(labels, 20 * labels - 10 + log_odds).estimates["calibration_slope"] == Estimate()
+    assert of_supplied(labels, 20 * labels - 10 + log_odds).estimates["calibration_slope"] == Estimate()
 
 
 def test_the_spline_spans_the_natural_cubic_splines():
@@ -59,14 +56,14 @@ def test_risks_of_exactly_0_and_1_do_not_bend_the_smooth_curve():
     rng = np.random.default_rng(0)
     votes = rng.integers(6, size=6000) / 5  # of five neighbours
     labels = (rng.random(6000) < 0.15 + 0.7 * votes).astype(int)
-    predicted, observed, _, _ = np.array(on_external(labels, logit(votes).clip(-40, 40)).calibration.curve).T
+    predicted, observed, _, _ = np.array(of_supplied(labels, logit(votes).clip(-40, 40)).diagnostics.calibration.curve).T
     steps = np.arange(6) / 5
     assert_allclose(np.interp(steps, predicted, observed), 0.15 + 0.7 * steps, atol=0.04)
 
 
 def test_the_smooth_curve_and_its_band_follow_a_rare_event():
     labels, log_odds = risky_rows(6000, centre=-3.4, spread=1)
-    calibration = on_external(labels, 1.4 * log_odds + 1).calibration
+    calibration = of_supplied(labels, 1.4 * log_odds + 1).diagnostics.calibration
     predicted, observed, low, high = np.array(calibration.curve).T
     true = expit((logit(predicted) - 1) / 1.4)
     assert predicted[-1] == pytest.approx(np.quantile(expit(1.4 * log_odds + 1), 0.99), abs=0.005)
@@ -80,7 +77,7 @@ def test_the_smooth_curve_and_its_band_follow_a_rare_event():
 
 def test_the_thresholds_table_agrees_with_scikit_learn():
     labels, log_odds = risky_rows(1500)
-    for row in on_external(labels, log_odds).thresholds:
+    for row in of_supplied(labels, log_odds).diagnostics.thresholds:
         called = expit(log_odds) > row.threshold
         (rejections, alarms), (misses, hits) = metrics.confusion_matrix(labels, called)
         expected = {
@@ -127,7 +124,6 @@ def test_each_of_a_few_sites_has_a_row_and_one_that_fails_is_named():
     assert sites.rows.to_dict() == dict.fromkeys("ABCDE", 300)
     assert sorted(sites.roc_auc) == sorted(study.trials.roc_auc)
     assert sites.roc_auc_high["C"] < 0.5 < sites.roc_auc_low.drop("C").min()
-    assert f"{sites.roc_auc['C']:.3f} for C." in study.verdict
 
 
 def test_a_signal_that_reverses_is_reported_along_time_and_not_by_random_splits():
@@ -135,18 +131,16 @@ def test_a_signal_that_reverses_is_reported_along_time_and_not_by_random_splits(
     frame.loc[1400:, "x0"] = 0.5 - frame.x0
     shuffled = heldout.compare(frame.drop(columns="day"), "label", classifiers={"nb": BAYES}, independent=True)
     along = heldout.compare(frame, "label", classifiers={"nb": BAYES}, time="day")
-    assert "It beats" in shuffled.verdict
-    assert "not shown to beat" in along.verdict
-    assert "nb got worse over time" in along.verdict
+    gains = [study.comparisons.query("metric == 'roc_auc'").verdict.item() for study in (shuffled, along)]
+    assert gains == ["better", "cannot tell"]
     by_start = {period.first: period.estimates["nb"]["roc_auc"] for period in along._results.periods}
     assert by_start[1400].high < 0.5 < by_start[1300].low
 
 
-@pytest.mark.parametrize(("signal", "outcome"), [(1.6, "its score held"), (0.3, "its score did not hold")])
-def test_the_verdict_says_whether_the_score_held_on_external_rows(signal, outcome):
+@pytest.mark.parametrize("signal", [1.6, 0.3])
+def test_external_rows_get_the_score_of_one_fit_on_all_rows(signal):
     external = frame_with_signal(800, [signal, 0], seed=1)
     study = heldout.compare(frame_with_signal(800, [1.5, 0]), "label", classifiers={"nb": BAYES}, external=external)
-    assert outcome in study.verdict
     assert study.external.roc_auc["nb"] == pytest.approx(metrics.roc_auc_score(external.label, external.x0), abs=0.02)
 
 
@@ -155,7 +149,7 @@ def test_the_external_table_has_no_say_in_the_leader():
     noise = np.random.default_rng(1).normal(size=800)
     study, _ = evaluated(labels, {"a": log_odds, "b": noise}, external=(labels, {"a": noise, "b": log_odds}))
     assert study.ranking == ["a", "b"]
-    assert "There, it is worse than b." in verdict(study)
+    assert (study.recommended.name, study.external.results["a"].standing.verdict) == ("a", "ruled out")
 
 
 def test_patients_of_one_label_each_get_no_rows_of_their_own():
@@ -167,18 +161,14 @@ def test_patients_of_one_label_each_get_no_rows_of_their_own():
 def test_log_odds_that_shift_from_fit_to_fit_widen_the_calibration_intercepts_interval():
     labels, log_odds = risky_rows(1000)
     table = table_of(np.zeros((1000, 1)), labels)
-    splits = list(draw_trials(table, Split()))
+    splits = list(draw_trials(table, Split(trials=20)))
     widths = []
     for shifts in np.zeros(20), np.resize([0.2, -0.2], 20):
         run = ModelRun(
-            [said(log_odds[each.test] + shift) for each, shift in zip(splits, shifts, strict=True)], TrainingRecord()
+            [predictions_of(log_odds[each.test] + shift) for each, shift in zip(splits, shifts, strict=True)], TrainingRecord()
         )
         widths.append(
-            np.ptp(
-                evaluate(table, splits, {"a": run}, Score(metric="roc_auc"))
-                .results["a"]
-                .intervals["calibration_intercept"]
-            )
+            width(evaluate(table, splits, {"a": run}, Score(metric="roc_auc")).results["a"].estimates["calibration_intercept"])
         )
     # If leaving out a fifth of the rows moves it by 0.2, another table would move it by about 0.4.
     assert widths[0] < 0.5 < 2 * 1.96 * 0.3 < widths[1]
@@ -186,5 +176,5 @@ def test_log_odds_that_shift_from_fit_to_fit_widen_the_calibration_intercepts_in
 
 def test_probabilities_of_only_0_and_1_have_no_calibration_figures():
     labels, log_odds = risky_rows(200)
-    found = on_external(labels, 1e30 * np.sign(log_odds)).estimates
+    found = of_supplied(labels, 1e30 * np.sign(log_odds)).estimates
     assert found["calibration_intercept"] == found["calibration_slope"] == Estimate()
