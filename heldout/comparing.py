@@ -7,6 +7,7 @@ from typing import Any
 
 from heldout.core.config import (
     COLUMN_KEYS,
+    ENTRY_KEYS,
     OtherColumns,
     Params,
     Score,
@@ -136,7 +137,8 @@ def _by_name(section: Any, data: Any) -> Any:
             return [named(item) for item in column]
         return str(column) if type(column) is int and column in columns else column
 
-    return {key: named(value) if key in COLUMN_KEYS else value for key, value in section.items()}
+    keys = set(COLUMN_KEYS) & set(ENTRY_KEYS) if "model" in section else set(COLUMN_KEYS)
+    return {key: named(value) if key in keys else value for key, value in section.items()}
 
 
 def _name(data: Any, for_a_frame: str) -> str:

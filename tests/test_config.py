@@ -90,3 +90,47 @@ def test_other_urls_are_accepted():
 def test_tuning_follows_the_studys_metric_unless_it_has_its_own():
     assert parsed("metric: accuracy", "metric: brier").models["tuned_nb"].tune_metric == "brier"
     assert parsed("folds: 10", "tune_metric: roc_auc").models["tuned_nb"].tune_metric == "roc_auc"
+
+
+def with_models(models, **sections):
+    raw = {"dataset": "t", "datasets": {"t": {"source": "t.csv", "label": "y"}}, "classifiers": models}
+    return parse_params(raw | sections, TASKS.values())
+
+
+def test_column_is_a_setting_of_an_entry_that_has_a_model():
+    models = with_models({"rule": {"model": "rules.AboveMedian", "column": 1}, "score": {"column": 1}}).models
+    assert (models["rule"].column, models["rule"].settings) == (None, {"column": 1})
+    assert (models["score"].column, models["score"].settings) == (1, {})
+
+
+def test_a_stack_takes_the_studys_own_settings_and_metric():
+    tuned = {"model": "naive_bayes", "tune": {"prior": ["uniform", "empirical"]}}
+    models = {
+        "boosting": {"model": "boosting", "learning_rate": 0.02},
+        "forest": {"model": "forest", "without": ["age"]},
+        "default": {"model": "stack"},
+        "inline": {"model": "stack", "of": [tuned]},
+    }
+    parsed = with_models(models, score={"metric": "brier"}).models
+    assert parsed["default"].settings["of"][1:3] == [{"name": "boosting", **models["boosting"]}, "forest"]
+    assert parsed["inline"].settings["of"][0]["tune_metric"] == "brier"
+
+
+@pytest.mark.parametrize(
+    ("models", "sections", "message"),
+    [
+        ({"a": {"column": "risk", "only": ["age"]}}, {}, "nothing is fitted. Remove `only`"),
+        ({"a": {"C": 1}}, {}, r"classifiers\.a\.model is missing"),
+        ({"a": {"column": "risk"}}, {"regressors": {}}, "both classifiers and regressors"),
+        ({"current": {"column": "risk"}}, {"score": {"reference": "curent"}}, "Did you mean 'current'"),
+        ({"a": {"column": "risk"}}, {"score": {"costs": {"false_positive": 1}}}, "must be two numbers above 0"),
+        (
+            {"a": {"column": "risk"}},
+            {"datasets": {"t": {"source": "t.csv", "label": "y", "task": "regression"}}},
+            "List regressors in their place",
+        ),
+    ],
+)
+def test_keys_that_do_not_fit_together_are_refused(models, sections, message):
+    with pytest.raises(HeldoutError, match=message):
+        with_models(models, **sections)
