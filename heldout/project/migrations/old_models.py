@@ -92,7 +92,7 @@ class OldPreprocessor:
     def transform(self, X: np.ndarray) -> Any:
         from scipy.sparse import csr_matrix, hstack
 
-        numbers, categories = X[:, ~self.categorical], X[:, self.categorical].T
+        numbers, categories = X[:, ~self.categorical], list(X[:, self.categorical].T)
         if self.medians is not None:
             numbers = np.where(np.isnan(numbers), self.medians, numbers)
         if self.factor is not None:
