@@ -20,7 +20,7 @@ import pandas as pd
 import yaml
 
 import heldout
-from benchmarks.bad_params import EXTERNAL, TABLE, bad_params
+from benchmarks.bad_params import EXTERNAL, TABLE, damage_params, sound_params
 from benchmarks.bad_tables import bad_file, bad_frame, damage_bytes, odd_frame
 from heldout.commands.predict import predictions_csv
 from heldout.project import paths
@@ -38,12 +38,12 @@ TABLES = (
 )  # fmt: skip
 
 
-def run_stages(rng, frame, external, params):
+def run_stages(rng, frame, external, params, damaged):
     text = yaml.safe_dump(params, sort_keys=False).encode()
-    paths.PARAMS.write_bytes(damage_bytes(text, rng) if rng.random() < 0.05 else text)
+    paths.PARAMS.write_bytes(damage_bytes(text, rng) if damaged == "params" and rng.random() < 0.1 else text)
     paths.INPUT.mkdir(parents=True, exist_ok=True)
-    TABLE.write_bytes(bad_file(frame, rng))
-    EXTERNAL.write_bytes(bad_file(external, rng))
+    for path, rows in (TABLE, frame), (EXTERNAL, external):
+        path.write_bytes(bad_file(rows, rng) if damaged == "source" else rows.to_csv(index=False).encode())
     params = load_params()
     for path, content in (fixed_files(params.task) | {paths.PINS: b""}).items():
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,8 +61,9 @@ def run_stages(rng, frame, external, params):
     predictions_csv(next(iter(params.models)), EXTERNAL)
 
 
-def run_compare(rng, frame, external, params, keys):
-    frame, external = (odd_frame(part, rng) if rng.random() < 0.5 else part for part in (frame, external))
+def run_compare(rng, frame, external, params, keys, damaged):
+    if damaged == "source":
+        frame, external = (odd_frame(rows, rng) if rng.random() < 0.7 else rows for rows in (frame, external))
     keys = {key: value for key, value in keys.items() if key != "source"}
     keys |= {"external": external} if keys.get("external") == EXTERNAL.as_posix() else {}
     sections = {name: params[name] for name in ("classifiers", "regressors", "split", "score") if name in params}
@@ -79,8 +80,12 @@ def try_case(seed):
     rng = random.Random(seed)
     frame = bad_frame(rng)
     cut = max(1, len(frame) * 3 // 4)
-    frame, external = frame[:cut], rng.choice([frame[cut - 1 :]] + [frame[cut:]] * 5 * (cut > 1) + [bad_frame(rng)])
-    params = bad_params(rng, frame)
+    frame, external = frame[:cut], rng.choice([frame[cut - 1 :]] + [frame[cut:]] * 12 * (cut > 1) + [bad_frame(rng)])
+    params = sound_params(rng, frame)
+    # Every table is awkward. One more kind of damage at most lets enough cases reach the later stages.
+    damaged = rng.choice(["nothing", "nothing", "source", "params"])
+    if damaged == "params":
+        damage_params(params, rng)
     datasets = params.get("datasets")
     keys = datasets.get("table") if isinstance(datasets, dict) else None
     silent = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
@@ -90,9 +95,9 @@ def try_case(seed):
         try:
             with contextlib.redirect_stdout(silent), contextlib.redirect_stderr(silent):
                 if keys and rng.random() < 0.4:
-                    run_compare(rng, frame, external.reset_index(drop=True), params, keys)
+                    run_compare(rng, frame, external.reset_index(drop=True), params, keys, damaged)
                 else:
-                    run_stages(rng, frame, external, params)
+                    run_stages(rng, frame, external, params, damaged)
         except heldout.HeldoutError as error:
             if len(str(error)) > LONGEST_MESSAGE:
                 raise AssertionError(f"a long message: {error}") from None

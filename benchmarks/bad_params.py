@@ -1,4 +1,4 @@
-"""Params for a table of `bad_tables`, with wrong values put in at random."""
+"""Params for a table of `bad_tables`, and wrong values to put into them."""
 
 import math
 
@@ -38,49 +38,55 @@ METRICS = {
 SLOW_MODELS = ["boosting", "forest", "neural_net", "kernel_ridge", "stack"]
 
 
-def bad_params(rng, frame):
-    """Mostly sound, so that most cases get past the checks of params."""
-    section = "regressors" if (frame.label.dtype.kind == "f") != (rng.random() < 0.05) else "classifiers"
-    dataset, models = _dataset(rng, frame.columns), _models(rng, frame.columns, section)
+def sound_params(rng, frame):
+    """A random choice among the keys that suit the table."""
+    section = "regressors" if frame.label.dtype.kind == "f" else "classifiers"
+    dataset = _dataset(rng, frame.columns, section)
+    models = _models(rng, frame.columns, section, "weight" in dataset)
     split = {"trials": rng.choice([1, 2, 2, 3, 3, 3, "auto"]), "test_fraction": 0.2, "seed": 0}
     split |= _some(rng, frame.columns, {"stratify": False, "learning_curve": [0.1, 0.5], "column": "site"}, 0.15)
     score = {"metric": rng.choice(METRICS[section])}
     score["subgroups"] = [name for name in ("x1", "when", "site") if name in frame and rng.random() < 0.2]
     score |= _some(rng, frame.columns, {"reference": rng.choice(list(models))}, 0.2)
-    if score["metric"] == "cost" or rng.random() < 0.05:
-        score["costs"] = {"false_positive": rng.choice([1, 1e-9, 1e30]), "false_negative": 20}
-    params = {"dataset": "table", "datasets": {"table": dataset}, "split": split, section: models, "score": score}
+    if score["metric"] == "cost":
+        score["costs"] = {"false_positive": rng.choice([1, 1, 1e-9, 1e30]), "false_negative": 20}
+    return {"dataset": "table", "datasets": {"table": dataset}, "split": split, section: models, "score": score}
 
+
+def damage_params(params, rng):
+    """Set or remove one or two keys at random."""
+    models = params.get("classifiers") or params["regressors"]
     # Each part of the params, with the keys that it may have besides those that it has.
-    parts = [(params, ["classifiers", "regressors"]), (models, ["a b", 1, "a.b"]), (split, ["column", "stratify"])]
-    parts += [(score, ["costs", "reference", "rope", "threshold", "importance"])] * 2
-    parts += [(dataset, DATASET_KEYS)] * 4 + [(entry, MODEL_KEYS) for entry in models.values()]
-    for _ in range(rng.choice([0, 0, 0, 0, 1, 1, 2])):
+    parts = [(params, ["classifiers", "regressors"]), (models, ["a b", 1, "a.b"])]
+    parts += [(params["split"], ["column", "stratify", "learning_curve"])]
+    parts += [(params["score"], ["costs", "reference", "rope", "threshold", "importance"])] * 2
+    parts += [(params["datasets"]["table"], DATASET_KEYS)] * 4 + [(entry, MODEL_KEYS) for entry in models.values()]
+    for _ in range(rng.choice([1, 1, 2])):
         part, optional = rng.choice(parts)
         key = rng.choice([*part, *optional, "unknown"])
         part[key] = rng.choice(VALUES)
         if rng.random() < 0.1:
             del part[key]
-    return params
 
 
-def _dataset(rng, columns):
-    dataset = {"source": TABLE.as_posix(), "label": rng.choice(["label"] * 20 + [2, 4])}
+def _dataset(rng, columns, section):
+    dataset = {"source": TABLE.as_posix(), "label": "label"}
     dataset |= _some(rng, columns, {"time": "when", "group": "site", "keep": ["when"], "drop": ["site"]}, 0.15)
     dataset |= _some(rng, columns, {"external": EXTERNAL.as_posix(), "zero_is_missing": ["x1"]}, 0.2)
     dataset |= _some(rng, columns, {"independent": rng.choice([True, False, "auto"])}, 0.4)
-    dataset |= _some(rng, columns, {"task": rng.choice(["classification", "regression"])}, 0.05)
+    dataset |= _some(rng, columns, {"task": "regression" if section == "regressors" else "classification"}, 0.3)
     return dataset | _some(rng, columns, {"weight": "w", "text": ["note"]}, 0.7)
 
 
-def _models(rng, columns, section):
+def _models(rng, columns, section, has_weights):
     choices = {"peer": {"model": f"sklearn.{rng.choice(ESTIMATORS[section])}"}}
     if section == "classifiers":
-        choices |= default_params()["classifiers"] | {"logistic": {"model": "logistic"}}
+        choices |= {"logistic": {"model": "logistic"}, "tuned": {"model": "logistic", "tune": {"C": [0.1, 1]}}}
+        choices |= {} if has_weights else default_params()["classifiers"]
     else:
         choices |= {"linear": {"model": "linear"}, "narrow": {"model": "linear", "only": ["x1"]}}
-    models = {name: choices[name] for name in rng.sample(list(choices), rng.choice([1, 2, 3]))}
-    if rng.random() < 0.15:
+    models = {name: choices[name] for name in rng.sample(list(choices), rng.choice([1, 2, 2, 3]))}
+    if rng.random() < 0.25:
         models["slow"] = {"model": rng.choice(SLOW_MODELS)}
     if "guess" in columns:
         models = rng.choice([models, models, {}]) | {"given": {"column": "guess"}}

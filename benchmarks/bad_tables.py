@@ -28,15 +28,15 @@ def bad_frame(rng):
     """With a few columns besides the features, for keys such as `group`, `weight` and `column` to name."""
     shape = {"features": rng.choice([1, 2, 3, 3, 5, 30]), "classes": rng.choice([2, 2, 2, 3, 7])}
     shape |= rng.choice([{}, {}, {"gaps": 0.3}, {"gaps": 0.95}, {"levels": 3}])
-    frame = make_frame(rng.choice([1, 3, 7, 12, 20, *[40, 100, 300] * 3]), **shape, seed=rng.randrange(1000))
+    frame = make_frame(rng.choice([1, 3, 7, 12, 20, *[40, 100, 300] * 5]), **shape, seed=rng.randrange(1000))
     if rng.random() < 0.2:
         frame = rng.choice([frame.sort_values("label"), frame.loc[frame.index.repeat(3)]]).reset_index(drop=True)
     rows = frame.index
     if rng.random() < 0.3:
         frame["x1"] = rng.choice([0, 1e99, frame.label, rows * 1e-200, rows // 5, frame.label * 1e60, "a", np.nan])
     if rng.random() < 0.6:
-        days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rows // rng.choice([1, 7, 60]), "D")
-        frame["when"] = rng.choice([days, days.strftime("%d/%m/%Y"), rows // 10])
+        days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rows // rng.choice([1, 1, 7, 60]), "D")
+        frame["when"] = rng.choice([days, days, days.strftime("%d/%m/%Y"), rows // 10])
         frame["site"] = rng.randrange(10**6) + rng.choice([rows % 2, rows % 5, rows // 3, frame.label, rows])
         frame[rng.choice(["id", "patient", "scan"])] = [f"S{row // 3}_{row % 3}" for row in rows]
     draw = np.random.default_rng(rng.randrange(1000))
@@ -44,11 +44,11 @@ def bad_frame(rng):
     if rng.random() < 0.3:
         amount = frame.label + uniform
         frame["label"] = rng.choice([amount] * 4 + [amount * 1e12, amount * 1e-9, -amount, (amount * 9).round()])
-        frame.loc[0, "label"] = rng.choice([frame.label[0]] * 6 + [np.nan, np.inf, 1e99])
+        frame.loc[0, "label"] = rng.choice([frame.label[0]] * 12 + [np.nan, np.inf, 1e99])
     if rng.random() < 0.3:
-        weights = [0.5 + uniform] * 4 + [uniform.round(), uniform * 1e30, uniform**60, 1, 0, uniform - 0.1]
+        weights = [0.5 + uniform] * 6 + [uniform.round(), uniform * 1e30, uniform**60, 1, 0, uniform - 0.1]
         frame["w"] = rng.choice([*weights, uniform.where(uniform > 0.1), frame.label])
-    if rng.random() < 0.3:
+    if rng.random() < 0.2:
         frame["guess"] = rng.choice([uniform] * 3 + [frame.label, uniform * 50 - 9, 0.5, uniform.round(), "a", np.nan])
     if rng.random() < 0.2:
         words = rng.choice([WORDS] * 3 + [CELLS, ["the", "a"], ["!", "?!"]])

@@ -61,7 +61,8 @@ class Cells:
     def point_at(self, column: int, flagged: np.ndarray) -> str:
         """The place and the content of a column's first flagged cell, to start an error with."""
         row = int(flagged.argmax())
-        name, cell = self.names[column][:60], str(self.columns[column][row].as_py())[:60]
+        value = self.columns[column][row].as_py()
+        name, cell = self.names[column][:60], "" if value is None else str(value)[:60]
         return f"{self.locate(row)} of {self.source}, column {repr(name) if name else column + 1}: {cell!r}"
 
     def take(self, rows: np.ndarray) -> "Cells":
