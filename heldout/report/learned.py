@@ -55,6 +55,8 @@ def equations(contents: Contents) -> list[Section]:
 
 
 def _equation(equation: Equation) -> list[Block]:
+    if not equation.terms:
+        return [note("Too few rows lie behind its terms to share them. In Python, study.coefficients has them.")]
     remarks = [
         "The coefficients come from one fit on all rows, and are in the table's own units. Multiply each by its "
         "column's value, or by 1 or 0 for a category, and add them to the intercept."

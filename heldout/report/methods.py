@@ -140,10 +140,11 @@ def _validation(contents: Contents) -> list[str]:
 def _statistics(contents: Contents) -> list[str]:
     results, score = contents.results, contents.params.score
     metric, is_fixed = results.titles[results.metric], results.design == "fixed"
-    is_users = not isinstance(score.metric, str) or "." in score.metric
+    if not isinstance(score.metric, str) or "." in score.metric:
+        better = "higher" if results.metrics[results.metric].direction > 0 else "lower"
+        metric += f", a function of our own on which {better} is better"
     sentences = [
-        f"The primary metric was {metric}{', a function of our own' if is_users else ''}"
-        f"{'' if is_fixed else ', averaged over the splits'}.",
+        f"The primary metric was {metric}{'' if is_fixed else ', averaged over the splits'}.",
         _intervals(contents),
     ]
     if len(results.results) == 1:

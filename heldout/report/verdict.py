@@ -29,6 +29,7 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
         *task.reporting.cautions(results, choice.name),
         *_on_the_reference(results, ""),
         *_on_other_metrics(results, choice),
+        *_on_more_data(results, choice),
         *_on_selection(results, choice.name),
         *_on_models_without_a_score(results),
         *on_periods(results, choice.name),
@@ -51,9 +52,7 @@ def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
             f"{leader} {_tops(results)}: {_score(results, leader)}.",
         ]
 
-    beating = [
-        pair.first for pair in results.against_baseline if (pair.metric, pair.verdict) == (results.metric, "better")
-    ]
+    beating = _beating_the_baseline(results)
     baseline_score = number_format(results)(results.baseline[results.metric].value)
     baseline = f"the baseline, which ignores the features and gets {baseline_score}"
     if len(scored) == 1:
@@ -68,14 +67,24 @@ def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
     lines = [f"Use {choice.name}: {_score(results, choice.name)}.", _cost(results, choice), _rest(results, choice)]
     if choice.name not in beating:
         lines.append(f"Caution: {choice.name} is not shown to beat {baseline}.")
-    if choice.rows_needed:
-        groups = f" in {choice.groups_needed:,} groups" if choice.groups_needed else ""
-        lines.append(
-            f"More data could change this choice: it would take about {choice.rows_needed:,} rows{groups} to tell."
-        )
-    if results.design == "groups":
-        lines.append(f"With only {results.groups} groups to hold out, the study can show only large differences.")
     return [line for line in lines if line]
+
+
+def _on_more_data(results: StudyResults, choice: Recommendation) -> list[str]:
+    """What a larger study would settle, but only where its answer could change the choice."""
+    lines = []
+    if results.design == "groups" and allows_verdicts(results.design, results.trials):
+        lines.append(f"With only {results.groups} groups to hold out, the study can show only large differences.")
+    if choice.rows_needed and _beating_the_baseline(results):
+        size = f"{choice.rows_needed:,} rows" + (f" in {choice.groups_needed:,} groups" if choice.groups_needed else "")
+        lines.append(f"More data could change this choice: it would take about {size} to tell.")
+    return lines
+
+
+def _beating_the_baseline(results: StudyResults) -> list[str]:
+    return [
+        pair.first for pair in results.against_baseline if (pair.metric, pair.verdict) == (results.metric, "better")
+    ]
 
 
 def _scored_models(results: StudyResults) -> list[str]:
@@ -104,7 +113,8 @@ def _cost(results: StudyResults, choice: Recommendation) -> str:
     at_worst = f"at worst, {choice.rival} is better by {most}"
     if choice.name != leader:
         bound = f", and by {most} at most" if choice.rival == leader else f"; {at_worst}"
-        opening = f"{leader} {_tops(results)}, but only by {gap}" if standing.gap.value else f"{leader} scores the same"
+        by = "by" if gap.startswith("less than") else "only by"
+        opening = f"{leader} {_tops(results)}, but {by} {gap}" if standing.gap.value else f"{leader} scores the same"
         return f"{opening}{bound}. Of models this close, the one listed first is recommended."
     if standing.verdict == "best" or not choice.most_cost:
         return f"It leads {runner_up} by {gap}, which is significant (more than chance would explain)."

@@ -34,7 +34,7 @@ def new_axes(title: str, x_label: str, y_label: str = "", *, height: float = 3.6
     """The only axes of a new figure."""
     axes = NotebookFigure(figsize=(WIDTH, height)).add_subplot()
     axes.set_title(wrapped(title))
-    axes.set(xlabel=wrapped(x_label), ylabel=wrapped(y_label))
+    axes.set(xlabel=wrapped(x_label), ylabel=wrapped(y_label, 32))
     use_short_numbers(axes)
     return axes
 

@@ -122,8 +122,9 @@ def _confusion_matrix(results: StudyResults, name: str) -> TextTable:
         ]
         lines.append([f"{place}. " * numbered + results.classes[actual], *cells])
     header = [str(place) if numbered else results.classes[code] for place, code in enumerate(shown, start=1)]
-    part = f" of the {len(shown)} largest classes" if len(shown) < len(results.classes) else " class"
-    caption = f"What the rows of each{part} were called. A dot stands for fewer than ten rows."
+    caption = "What the rows of each class were called. A dot stands for fewer than ten rows."
+    if len(shown) < len(results.classes):
+        caption += " The smallest classes are left out."
     return TextTable(["True \u2193 called \u2192", *header], lines, caption, "matrix")
 
 

@@ -20,7 +20,7 @@ def _label(contents: Contents) -> str:
 
 
 def _bins(side: StudyResults, name: str) -> list[PredictionBin]:
-    if not (bins := side.results[name].diagnostics.bins):
+    if len(bins := side.results[name].diagnostics.bins) < 2:
         raise NothingToDraw(_TOO_FEW)
     return bins
 
@@ -57,7 +57,7 @@ def _errors(contents: Contents, name: str | None) -> Figure:
     """A histogram of the residuals. Its bins differ in width, so their height is a density."""
     name = name or contents.leader
     diagnostics = contents.results.results[name].diagnostics
-    if not diagnostics.residual_shares:
+    if len(diagnostics.residual_shares) < 2:
         raise NothingToDraw(_TOO_FEW)
     axes = new_axes(
         f"Distribution of the residuals of {name}", f"Observed minus predicted {_label(contents)}", "Density"
