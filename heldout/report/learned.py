@@ -115,10 +115,10 @@ def _model_panel(contents: Contents, name: str) -> list[Block]:
         *record.notes,
         *(f"It warned in {count} of {record.trials} trials: {text}" for text, count in record.warnings.items()),
     ]
-    blocks = [heading(name), *map(note, remarks), _tuning(record), *_parameters(record)]
+    blocks: list[Block] = [heading(name), *map(note, remarks), _tuning(record), *_parameters(record)]
     if result.importance_metric:
         shown = number_format(results, result.importance_metric)
-        rows = [[feature, estimate_cell(estimate, shown)] for feature, estimate in result.importance.items()]
+        rows = [[Cell(feature), estimate_cell(estimate, shown)] for feature, estimate in result.importance.items()]
         blocks.append(TextTable(["Column", "Importance"], rows[:_MOST_FEATURES]))
     return blocks
 

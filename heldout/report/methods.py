@@ -58,7 +58,7 @@ def _data(contents: Contents) -> list[str]:
             sentences.append(
                 f"Zeros in {_columns(contents, *data.zero_is_missing)} were treated as missing{exception}."
             )
-        if incomplete := np.count_nonzero(np.isnan(table.values).any(axis=1)):
+        if incomplete := int(np.isnan(table.values).any(axis=1).sum()):
             sentences.append(
                 f"Some value was missing in {count_text(incomplete)} rows, which were kept. Where heldout imputed a "
                 "number, it used the median of the training rows."

@@ -51,7 +51,8 @@ def leaderboard(contents: Contents, side: StudyResults) -> TextTable:
         [Cell(standing.verdict or UNDEFINED, verdict=standing.verdict or ""), estimate_cell(standing.gap, shown)]
         for standing in standings
     ]
-    rows = [[*row[:2], *cells, *row[2:]] for row, cells in zip(table.rows, [*added, ["", ""]], strict=True)]
+    added.append(["", ""])  # the baseline has no standing
+    rows = [[*row[:2], *cells, *row[2:]] for row, cells in zip(table.rows, added, strict=True)]
     return TextTable([*table.header[:2], "Standing", "Gap", *table.header[2:]], rows, layout="scores")
 
 

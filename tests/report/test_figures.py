@@ -72,9 +72,9 @@ def test_no_figure_is_blank(task, kind, request):
 
 
 def test_the_pipelines_pictures_are_fit_for_print_and_not_blank(finished_study):
-    pictures = list(finished_study.glob("plots/*.png"))
-    assert [round(Image.open(path).info["dpi"][0]) for path in pictures] == [300] * 6
-    assert all(pixels_of(path, PALETTE[0]) > 500 for path in pictures)
+    pictures = [io.BytesIO(path.read_bytes()) for path in finished_study.glob("plots/*.png")]
+    assert [round(Image.open(png).info["dpi"][0]) for png in pictures] == [300] * 6
+    assert all(pixels_of(png, PALETTE[0]) > 500 for png in pictures)
     assert {"gaps", "roc", "leader_calibration", "risks"} <= {
         path.stem for path in finished_study.glob("plots/figures/*.svg")
     }

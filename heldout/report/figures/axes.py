@@ -74,8 +74,8 @@ def forest_plot(title: str, x_label: str, rows: Sequence[IntervalRow]) -> Axes:
             axes.hlines(position, row.estimate.low, row.estimate.high, color=row.colour, linewidth=2)
         if row.estimate.value is not None:
             axes.plot(row.estimate.value, position, "o", color=row.colour)
-        at_right = {"xycoords": axes.get_yaxis_transform(), "xytext": (6, 0), "textcoords": "offset points"}
-        axes.annotate(plain(row.remark), (1, position), **at_right, va="center", color=GREY, fontsize="small")
+        at_right = axes.get_yaxis_transform()  # x is a share of the axes' width
+        axes.text(1.03, position, plain(row.remark), transform=at_right, va="center", color=GREY, fontsize="small")
     axes.set_yticks(range(len(rows)), [plain(row.name, 22) for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=4)
@@ -101,7 +101,8 @@ def curve_plot(title: str, x_label: str, y_label: str, curves: Sequence[Curve]) 
     axes = new_axes(title, x_label, y_label)
     for curve, line_style in zip(curves, itertools.cycle(_LINE_STYLES)):
         if curve.band:
-            axes.fill_between(*zip(*curve.band, strict=True), color=curve.colour, alpha=0.18, linewidth=0)
+            x, low, high = zip(*curve.band, strict=True)
+            axes.fill_between(x, low, high, color=curve.colour, alpha=0.18, linewidth=0)
         x, y = zip(*curve.points, strict=True)
         label = plain(curve.label)
         axes.plot(x, y, color=curve.colour, linestyle=line_style, marker=curve.marker, markersize=4, label=label)

@@ -1,5 +1,6 @@
 """Figures of how one model uses the columns: permutation importance and partial dependence."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from heldout.report.contents import Contents
@@ -50,10 +51,11 @@ def _dependence(contents: Contents, name: str | None) -> Figure:
     figure.supylabel(wrapped(capitalised(record.dependence_of), 30), fontsize="medium")
     slanted_rows = set()
     for position, (axes, curve) in enumerate(zip(panels, record.dependence.values(), strict=True)):
+        predictions = np.array(curve.y, dtype=float)
         if not isinstance(curve.x[0], str):
-            axes.plot(curve.x, curve.y, color=colour, marker=".")
+            axes.plot(curve.x, predictions, color=colour, marker=".")
             continue
-        axes.plot(curve.y, "o", color=colour)
+        axes.plot(predictions, "o", color=colour)
         labels = [plain(str(level), 16) for level in curve.x]
         axes.set_xticks(range(len(labels)), labels)
         axes.set_xlim(-0.5, len(labels) - 0.5)

@@ -46,7 +46,7 @@ _RC_LOCK = threading.RLock()
 @contextmanager
 def figure_style(*, reproducible: bool = False) -> Iterator[None]:
     """Apply heldout's style. A `reproducible` figure also ignores the user's own settings, such as their fonts."""
-    underneath = ["default", {"font.sans-serif": ["DejaVu Sans"]}] if reproducible else []
+    underneath: list[Any] = ["default", {"font.sans-serif": ["DejaVu Sans"]}] if reproducible else []
     with _RC_LOCK, matplotlib.style.context([*underneath, _STYLE]):
         matplotlib.rcParams["font.family"] = [*matplotlib.rcParams["font.family"], _FALLBACK_FONT]
         yield

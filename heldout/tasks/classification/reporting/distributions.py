@@ -22,7 +22,7 @@ def distributions(contents: Contents, name: str | None) -> Figure:
     important = [
         feature for feature in contents.results.results[name or contents.leader].importance if feature in numeric
     ]
-    shown = {}
+    shown: dict[str, np.ndarray] = {}
     for feature in dict.fromkeys([*important, *numeric]):
         if len(shown) < _MOST_FEATURES and (edges := _round_edges(table.values[:, numeric[feature]])) is not None:
             shown[feature] = edges

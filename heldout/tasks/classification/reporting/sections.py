@@ -96,7 +96,7 @@ def _curves(contents: Contents) -> Section:
 
 def _confusion_matrices(contents: Contents) -> Section:
     results = contents.results
-    panels = [
+    panels: list[list[Block]] = [
         [heading(name), _confusion_matrix(results, name), *_caret_tables(results, results.results[name].diagnostics)]
         for name in results.ranking
         if results.results[name].diagnostics.confusion
@@ -132,7 +132,9 @@ def _caret_tables(results: StudyResults, diagnostics: ClassifierDiagnostics) -> 
     """What caret's confusionMatrix prints, apart from the matrix."""
     if has_rare_class(results):
         return []
-    shown, statistics, tests = NumberFormat(), [], []
+    shown = NumberFormat()
+    statistics: list[list[str]] = []
+    tests: list[list[str]] = []
     for title, spread in diagnostics.overall.items():
         if spread is None:
             (tests if title in TESTS else statistics).append([title, UNDEFINED, UNDEFINED])
