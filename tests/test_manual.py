@@ -1,7 +1,6 @@
 """The manual's commands and snippets run as written."""
 
 import re
-import shutil
 import sys
 
 import pandas as pd
@@ -10,27 +9,28 @@ import yaml
 import heldout
 from tests.studies import ROOT, make_frame, run
 
-FEWER_TRIALS = "sed -i 's/trials: 20/trials: 3/' params.yaml\n"
+FEWER_TRIALS = "sed -i 's/trials: auto/trials: 2/' params.yaml\n"
 
 
 def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text())
 
 
-def test_the_guide_leads_from_a_file_to_predictions_and_a_clone(tmp_path):
+def test_the_guide_leads_from_a_file_to_predictions_for_both_tasks(tmp_path):
     # Fewer trials than a reader gets, and otherwise the same.
-    script = "".join(blocks("docs/your-table.md", "sh")).replace("cd my-study\n", "cd my-study\n" + FEWER_TRIALS)
+    script = re.sub(r"cd \w+-study\n", lambda cd: cd[0] + FEWER_TRIALS, "".join(blocks("docs/your-table.md", "sh")))
     output = run(tmp_path, "sh", "-ec", script)
-    for said in ["Zeros look like gaps in glucose", "leads on ROC AUC", "['negative' 'positive']", "train@rule"]:
-        assert said in output
+    assert re.search(r"Zeros look like .* in glucose", output)
+    assert re.search(r"(?s)Use \w+: ROC AUC.*Use \w+: RMSE", output)
     predictions = pd.read_csv(tmp_path / "my-study/predictions.csv")
     assert list(predictions) == ["patient_id", "predicted", "probability"]
     assert predictions.patient_id.tolist() == pd.read_csv(tmp_path / "new.csv").patient_id.tolist()
     assert "predictions.csv" not in run(tmp_path / "my-study", "git", "ls-files")
 
-    run(tmp_path, "git", "clone", "my-study", "far/away")
-    run(tmp_path / "far/away", "dvc", "pull", "--allow-missing")
-    assert (tmp_path / "far/away/data/input/clinic.csv").read_bytes() == (tmp_path / "clinic.csv").read_bytes()
+    rents, flats = pd.read_csv(tmp_path / "rent-study/predictions.csv"), pd.read_csv(tmp_path / "new_flats.csv")
+    true_means = 12 * flats.area + 200 * flats.description.str.contains("garden")
+    assert true_means.between(rents.low, rents.high).all()
+    assert (rents.predicted - true_means).abs().mean() < 40  # the area alone would leave about 90
 
 
 def test_the_paper_guide_gives_external_results_by_sex(tmp_path):
@@ -48,28 +48,26 @@ def test_the_entries_in_the_manual_run():
         for block in blocks(page, "yaml"):
             entries |= yaml.safe_load(block)["classifiers"]
     entries["forest"]["n_estimators"] = 5
-    study = heldout.compare(make_frame(100), "label", classifiers=entries, split={"trials": 2})
-    assert sorted(study.leaderboard.index) == ["forest", "tuned_threshold"]
+    study = heldout.compare(make_frame(100).rename(columns={"x1": "risk_score"}), "label", classifiers=entries, split={"trials": 2})
+    assert sorted(study.leaderboard.index) == ["forest", "published", "tuned_threshold"]
 
 
-def test_the_python_page_runs(tmp_path):
-    assert "leads on ROC AUC" in run(tmp_path, sys.executable, "-c", "".join(blocks("docs/python.md", "python")))
-    assert (tmp_path / "report.html").exists()
+def test_the_python_pages_run(tmp_path):
+    script = "".join(blocks("docs/python.md", "python") + blocks("docs/predictions.md", "python"))
+    output = run(tmp_path, sys.executable, "-c", script, MPLBACKEND="agg")
+    assert re.search(r"(?s)Use \w+: ROC AUC.*Use \w+: .*cost", output)
+    assert {"report.html", "calibration.pdf", "model.skops", "study.heldout"} <= {f.name for f in tmp_path.iterdir()}
 
 
-def test_the_one_line_metric_reaches_params_tuning_and_every_table(tmp_path):
-    [line] = blocks("docs/architecture.md", "python")
-    shutil.copytree(ROOT / "heldout", tmp_path / "heldout")
-    metrics = tmp_path / "heldout/evaluation/metrics.py"
-    metrics.write_text(re.sub(r"(?m)^METRICS\b.*\{\n", lambda start: start[0] + line, metrics.read_text()))
-    make_frame(200).to_csv(tmp_path / "t.csv", index=False)
-    script = """
-import heldout
-tuned = {"model": "naive_bayes", "tune": {"prior": ["uniform", "empirical"]}}
-study = heldout.compare("t.csv", "label", classifiers={"nb": tuned}, score={"metric": "error_rate"})
-study.report()
-assert abs(study.leaderboard.error_rate_low + study.leaderboard.accuracy_high - 1).max() < 1e-3
-assert "error_rate" in study.trials and "error_rate" in set(study.comparisons.metric)
-print(study.verdict)
-"""
-    assert run(tmp_path, sys.executable, "-c", script).startswith("nb has error rate")
+def test_every_link_in_the_manual_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []
