@@ -20,6 +20,7 @@ from heldout.models.preprocessing import Preprocessor, Recipe
 
 # What a model learned, as {quantity: {name: value}}.
 Learned = dict[str, dict[str, float]]
+HIDDEN = "\0"  # stands for the name of a class or column that has too few rows to be shown
 
 AUTO_OR_POSITIVE = Annotated[
     Literal["auto"] | Annotated[float, Meta(ge=1e-30, le=1e30)],

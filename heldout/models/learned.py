@@ -1,11 +1,9 @@
 """What the report shows of a fitted model, besides a linear model's equation."""
 
 from heldout.core.table import Table
-from heldout.models.base import Learned, Model
+from heldout.models.base import HIDDEN, Learned, Model
 from heldout.models.disclosure import shown_cohorts, shown_columns
 from heldout.models.fitted import FittedModel
-
-_HIDDEN = "\0"  # stands for the name of a class or column that has too few rows
 
 
 def learned_by(fitted: FittedModel, table: Table) -> Learned:
@@ -15,10 +13,10 @@ def learned_by(fitted: FittedModel, table: Table) -> Learned:
     schema, features = table.schema, None
     if fitted.preprocessor and (columns := fitted.preprocessor.unchanged_columns()) is not None:
         is_shown = shown_columns(table)
-        features = [schema.features[j].name if is_shown[j] else _HIDDEN for j in columns]
-    classes = [name if shown else _HIDDEN for name, shown in zip(schema.classes, shown_cohorts(table), strict=False)]
+        features = [schema.features[j].name if is_shown[j] else HIDDEN for j in columns]
+    classes = [name if shown else HIDDEN for name, shown in zip(schema.classes, shown_cohorts(table), strict=False)]
     return {
-        quantity: {name: float(value) for name, value in values.items() if name != _HIDDEN}
+        quantity: {name: float(value) for name, value in values.items() if name != HIDDEN}
         for quantity, values in fitted.model.learned(features, classes).items()
-        if _HIDDEN not in quantity
+        if HIDDEN not in quantity
     }

@@ -100,7 +100,7 @@ def test_nothing_that_is_recorded_rests_on_fewer_than_ten_rows(entry, clinic):
     record = record_of(study_of(frame, entry))
     shown = f"{record.learned} {record.equation}"
     assert "age" in shown
-    assert not [word for word in ("annex", "unsure", "seldom", "flag", "hospice") if word in shown]
+    assert not [word for word in ("annex", "unsure", "seldom", "flag", "hospice", "prior") if word in shown]
 
 
 def test_a_regressions_equation_hides_a_flag_or_level_of_a_few_rows(clinic):

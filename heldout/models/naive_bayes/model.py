@@ -9,7 +9,7 @@ from heldout.core.inputs import take_rows
 from heldout.core.privacy import FEWEST_ROWS
 from heldout.core.stored import stored_as
 from heldout.models.arrays import row_blocks
-from heldout.models.base import Learned, Model, Training
+from heldout.models.base import HIDDEN, Learned, Model, Training
 from heldout.models.naive_bayes.densities import Frequencies, Normal
 from heldout.models.naive_bayes.kernel import Kernel, tabulate
 from heldout.models.preprocessing import Recipe
@@ -112,7 +112,8 @@ class NaiveBayesModel(Model):
                 "sd": zip(normal, self.normal.sd[c].tolist(), strict=True),
                 "bandwidth": ((j, kernel.tables[c].bandwidth) for j, kernel in kernels.items()),
             }
-            learned[f"prior of {classes[label]}"] = {"": np.exp(self.log_prior[c])}
+            if HIDDEN not in classes:  # or else subtraction would give the hidden class's share
+                learned[f"prior of {classes[label]}"] = {"": np.exp(self.log_prior[c])}
             for quantity, pairs in figures.items():
                 learned[f"{quantity} in {classes[label]}"] = {features[j]: value for j, value in pairs if is_shown[j]}
         return learned
