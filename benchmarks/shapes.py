@@ -11,9 +11,8 @@ from benchmarks.measure import measure
 from heldout.core.config import parse_params
 from heldout.core.schema import Feature, Schema
 from heldout.core.table import Table
-from heldout.models.sharing import MemoryMemo
-from heldout.models.starters import starter_classifiers
-from heldout.running.job import Job
+from heldout.models.catalog import load_libraries
+from heldout.running.parallel import run_study
 from heldout.splitting import draw_trials
 from heldout.tasks.classification import CLASSIFICATION
 from tests.studies import ROOT, make_table
@@ -33,7 +32,7 @@ OTHERS = {
 def awkward_shapes(folder):
     yield ["Table", "Work", "CPU s per trial", "Over the sparse fit", "Peak MB of the process"]
     for shape in SHAPES:
-        cost = measure(ROOT, sys.executable, "-m", "benchmarks.shapes", shape)
+        cost = measure(ROOT, sys.executable, "-m", "benchmarks.shapes", shape, LOKY_MAX_CPU_COUNT="1")
         seconds = msgspec.json.decode(cost.output.splitlines()[-1])
         for work, taken in seconds.items():
             yield [shape, work, f"{taken:.2f}", f"{taken / seconds['sparse fit']:.1f}x", f"{cost.megabytes:.0f}"]
@@ -46,7 +45,7 @@ def make_shape(rows, features=8, classes=2, codes=0, levels=0):
     columns = [Feature(f"x{j}", j) for j in range(features)]
     for j in range(features, features + codes):
         leanings = rng.gamma(4, size=(classes, levels))
-        drawn = np.array([rng.choice(levels, rows, p=own / own.sum()) for own in leanings])
+        drawn = np.array([rng.choice(levels, rows, p=leaning / leaning.sum()) for leaning in leanings])
         values = np.column_stack([values, drawn[labels, np.arange(rows)]])
         columns.append(Feature(f"code{j}", j, tuple(f"c{level}" for level in range(levels))))
     schema = Schema((), len(columns), (), tuple(columns), tuple(map(str, range(classes))), (), None)
@@ -69,20 +68,20 @@ def sparse_fit_seconds(table, rows):
 
 
 def main(shape, *only):
-    """Print the CPU seconds of one whole trial of each classifier, its predictions and importance included."""
+    """Print the CPU seconds of one whole trial of each classifier, its predictions and importance included.
+
+    A linear model's include the fit on all rows for its equation. The stack finds its members' work done.
+    """
     table = make_shape(**SHAPES[shape])
     dataset = {"source": "generated", "label": "label"}
-    entries = starter_classifiers(table) | OTHERS
+    entries = table.task.learning.default_entries(table) | OTHERS
     params = parse_params({"dataset": "t", "datasets": {"t": dataset}, "classifiers": entries}, [CLASSIFICATION])
-    partition = next(iter(draw_trials(table, params.split)))
-    memo = MemoryMemo()
-    jobs = {name: Job.of(name, table, params, memo) for name in entries}
-    jobs["stack without its members' work"] = Job.of("stack", table, params)
+    partition, memo = next(iter(draw_trials(table, params.split))), {}
     seconds = {"sparse fit": sparse_fit_seconds(table, partition.train)}
-    for name in only or jobs:
-        jobs[name].load_libraries()
+    for name in only or entries:
+        load_libraries(params.entry(name), table)
         start = time.process_time()
-        memo.entries |= jobs[name].run(0, partition).noted
+        run_study(table, params, [partition], [name], memo)
         seconds[name] = time.process_time() - start
     print(msgspec.json.encode(seconds).decode())
 

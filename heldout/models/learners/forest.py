@@ -11,7 +11,7 @@ from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_earl
 from heldout.models.learners.sampling import ROWS, sample_size
 
 _LEAF_ROWS = (1, 4, 16)  # the candidates for `min_samples_leaf`
-_TRIAL_TREES = 20  # over all folds, by which a candidate is judged
+_TRIAL_TREES = 4  # in each fold, by which a candidate is judged
 _TREE_ROWS = 200_000  # past which a hundred trees would take minutes
 _MEMORY = 600e6  # bytes for all trees. Leaves are made larger where single rows would not fit.
 
@@ -35,7 +35,7 @@ class ForestModel(FoldEnsemble):
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
         trees = (150 if len(folds) > 2 else 100) if self.trees == "auto" else self.trees
         per_fold = -(-trees // len(folds))
-        forests = stop_early(self._candidates(folds, training, trees, min(per_fold, _TRIAL_TREES // len(folds))))
+        forests = stop_early(self._candidates(folds, training, trees, min(per_fold, _TRIAL_TREES)))
         for forest, fold in zip(forests, folds, strict=True):
             if forest.n_estimators < per_fold:
                 forest.set_params(n_estimators=per_fold, warm_start=True).fit(*fold.train)

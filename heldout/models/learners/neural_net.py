@@ -58,7 +58,9 @@ class NeuralNetModel(FoldEnsemble):
 
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
         rows = len(folds[0].train.y)
-        steps = int(np.clip(0.4 * rows, 750, 30_000)) if self.steps == "auto" else self.steps
+        # That is 50 passes over a table of 2,000 to 12,500 rows, more over a smaller one, and never fewer than 4.
+        most = max(int(np.clip(0.4 * rows, 750, 5000)), 4 * rows // _BATCH_ROWS)
+        steps = most if self.steps == "auto" else self.steps
         by_stage = zip(*(self._stages(fold.train, steps, training, fold.seed) for fold in folds), strict=True)
         return stop_early(((self.validation_loss(list(nets), folds), list(nets)) for nets in by_stage), _PATIENCE)
 
