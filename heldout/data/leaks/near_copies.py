@@ -50,15 +50,15 @@ def suspect_near_copies(table: Table, labels: Labels, rows: np.ndarray, everywhe
             )
         )
 
-    if (label := _clumped_class(points, labels.classes[region])) is not None:
+    if _has_clumped_class(points, labels.classes[region]):
         groups = np.arange(len(table.target))
-        for own in _regions(table.values, examined[labels.classes[examined] == label], columns, seed=0):
+        for own in _regions(table.values, examined, columns, seed=0):
             groups[own] = groups.max() + _clusters(_points(table.values, own, columns))
         found.append(
             Suspicion(
                 "The rows of one class lie in clumps or along lines, as after oversampling with SMOTE.",
                 "rows that may be made from those it was trained on",
-                "clusters of that class that it has not seen",
+                "clusters of rows that it has not seen",
                 "copies",
                 examined,
                 splittable(numbered(groups[examined]), labels.classes[examined]),
@@ -116,15 +116,13 @@ def _close_pairs(points: np.ndarray) -> np.ndarray:
     return np.array(np.nonzero(is_close & is_close.T))
 
 
-def _clumped_class(points: np.ndarray, classes: np.ndarray) -> int | None:
-    """The class, if any, whose mean of log(d_20 / d_1) within the class is far above another's."""
-    clumping = {}
-    for label in np.flatnonzero(np.bincount(classes) >= _FEWEST_ROWS).tolist():
+def _has_clumped_class(points: np.ndarray, classes: np.ndarray) -> bool:
+    """Whether the mean of log(d_20 / d_1), within each class, is far higher in one class than in another."""
+    clumping = []
+    for label in np.flatnonzero(np.bincount(classes) >= _FEWEST_ROWS):
         distances = _nearest(points[classes == label], _CLUSTER_ROWS)[1]
-        clumping[label] = np.log(distances[:, -1] / distances[:, 0]).mean()
-    if not clumping or max(clumping.values()) < _CLUMPED * min(clumping.values()):
-        return None
-    return max(clumping, key=clumping.__getitem__)
+        clumping.append(np.log(distances[:, -1] / distances[:, 0]).mean())
+    return bool(clumping) and max(clumping) > _CLUMPED * min(clumping)
 
 
 def _clusters(points: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn]) 
             "order",
             order,
             _blocks(labels.classes[order]),
+            sort_keys=_sort_keys(table, middle),
             caveat="The features drift along the rows, and a class fills just one stretch of them. A model can tell "
             "the classes by their time alone, whatever the split." * confounded,
             confounded=confounded,
@@ -96,13 +97,23 @@ def _relative_roughness(table: Table, labels: Labels, rows: np.ndarray, lag: int
     ranks, classes = ranked(block).copy(), labels.classes[rows]
     steps = np.diff(ranks, axis=0)
     ups, downs = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
-    wanders = (np.minimum(ups, downs) > 0.7 * np.maximum(ups, downs)) & (ups > 10)
+    wanders = (np.minimum(ups, downs) > 0.35 * np.maximum(ups, downs)) & (ups > 10)
     wanders &= np.array([len(np.unique(column)) > 3 for column in ranks.T], dtype=bool)
     for label in np.unique(classes):
         ranks[classes == label] -= ranks[classes == label].mean(axis=0)
     near, far = (np.abs(ranks[: -2 * k] - 2 * ranks[k:-k] + ranks[2 * k :]).mean(axis=0) for k in (1, lag))
     # On few rows the ratio is noisy, with a standard error of about 1 / sqrt(rows).
     return np.where(wanders, near / np.maximum(far, 1e-9) + 1 / np.sqrt(len(rows)), 1)
+
+
+def _sort_keys(table: Table, rows: np.ndarray) -> tuple[int, ...]:
+    """The categories, such as a month, that seldom change from one row to the next.
+
+    Holding out one class's January while another's trains teaches a model the opposite of the truth. That would lower
+    the cautious score of independent rows too.
+    """
+    changes = (np.diff(np.nan_to_num(table.values[rows], nan=-1), axis=0) != 0).mean(axis=0)
+    return tuple(f.column for f, share in zip(table.schema.features, changes, strict=True) if f.levels and share < 0.05)
 
 
 def _class_has_its_own_time(table: Table, labels: Labels, order: np.ndarray) -> bool:

@@ -43,7 +43,7 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
     if groups[sample].min() == groups[sample].max() or np.ptp(labels.values[rows]) == 0:
         return ProbeScores(checks.chance, checks.chance, matters=False)
 
-    plain_rows = Table(table.task, table.schema, table.values[rows], table.target[rows])
+    plain_rows = Table(table.task, table.schema, table.values[rows], table.target[rows]).without(suspicion.sort_keys)
     cautious_rows = replace(plain_rows.without([suspicion.feature]), groups=groups[sample])
     plain_rows = replace(plain_rows, groups=None if known is None else known[sample])
     plain, cautious = (_best_row_scores(own, labels, rows) for own in (plain_rows, cautious_rows))

@@ -62,7 +62,8 @@ def suspect_subjects(
                 feature=columns.get("feature"),
                 subject=columns.get("subject"),
             )
-            if repeats(suspicion.groups):
+            is_new = not any(np.array_equal(suspicion.groups, other.groups) for _, other in found)
+            if repeats(suspicion.groups) and is_new:
                 found.append((agreement * np.sqrt(repeats(suspicion.groups)), suspicion))
                 found.sort(key=lambda entry: -entry[0])
                 del found[_MOST_SUSPECTS:]
@@ -92,7 +93,7 @@ def _subject_agreement(table: Table, labels: Labels, keys: np.ndarray, own_featu
     alike too, whereas a subject's number does not.
     """
     same, next_up = _pairs(keys)
-    if next_up.shape[1] + 1 < _FEWEST_SUBJECTS:
+    if next_up.shape[1] + 1 < _FEWEST_SUBJECTS or same.shape[1] < min(len(keys) / 10, _SAMPLE_PAIRS):
         return 0.0
     agreement = labels.agreement(*same)
     if not agreement or not _matters(table, agreement):

@@ -17,5 +17,6 @@ class Suspicion:
     groups: np.ndarray  # for each of `rows`: cautious splits keep these whole
     feature: int | None = None  # the source column of a feature that cautious splits also do without
     subject: int | None = None  # the source column whose values are the groups
+    sort_keys: tuple[int, ...] = ()  # source columns that the probe does without, on both kinds of split
     caveat: str = ""  # what flatters the score even on cautious splits
     confounded: bool = False  # no split guards against it, so it matters whether or not the probe's score drops
