@@ -117,80 +117,82 @@ def _keep_together(found: Leakage, labels: Labels, groups: np.ndarray, grouped_b
 def _weigh_suspicions(
     found: Leakage, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int], dataset: Dataset, where: str
 ) -> None:
-    suspicions = _suspicions(found.table, labels, unused, kept, everywhere=dataset.independent is False)
-    probed = [(suspicion, probe(found.table, labels, suspicion)) for suspicion in suspicions]
-    probed.sort(key=lambda pair: (not pair[1].matters, pair[1].cautious - pair[1].plain))
+    table, title = found.table, labels.checks.score_title
+    probed = _probed(table, labels, unused, kept, everywhere=dataset.independent is False)
     if dataset.independent is False:
-        for suspicion, _ in probed:
-            _split_cautiously(found, labels, suspicion)
+        for suspicion, scores in probed:
+            _split_cautiously(found, labels, suspicion, scores)
+    elif probed and probed[0][1].matters:
+        suspicion, scores = probed[0]
+        plain_answer = "`independent: true`"
+        if table.groups is not None:
+            plain_answer += f", which also parts the {'subjects' if table.grouped_by == 'subject' else 'exact copies'}"
+        # `keep` is the narrower answer, and is offered only if no further question would follow it.
+        for feature in table.schema.features:
+            if feature.column == suspicion.feature:
+                remaining = _probed(table, labels, unused, [*kept, feature.column], everywhere=False)
+                if not any(own.matters for _, own in remaining):
+                    plain_answer = f"`keep: {json.dumps([*dataset.keep, feature.name], ensure_ascii=False)}`"
+        raise _question(suspicion, scores, title, plain_answer, where)
     elif probed:
         suspicion, scores = probed[0]
-        if scores.matters:
-            answer = _plain_answer(found, suspicion, dataset, sum(scores.matters for _, scores in probed))
-            raise _question(suspicion, scores, labels.checks.score_title, answer, where)
         found.findings.append(
-            f"{suspicion.seen} But guarding against that hardly changes a quick model's {labels.checks.score_title} "
-            f"({scores.plain:.2f}, then {scores.cautious:.2f}), so the splits ignore it. `independent: false` overrides."
+            f"{suspicion.seen} But a quick model's {title} does not clearly fall on cautious splits "
+            f"({scores.cautious:.2f} against {scores.plain:.2f}), so none are used. `independent: false` overrides."
         )
 
 
-def _suspicions(
+def _probed(
     table: Table, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int], everywhere: bool
-) -> list[Suspicion]:
-    """Those that the table's present groups do not already guard against."""
+) -> list[tuple[Suspicion, ProbeScores]]:
+    """The suspicions that the table's present groups do not guard against, with the gravest first."""
     suspicions: list[Suspicion | None] = [*suspect_subjects(table, labels, unused, kept)]
     if table.times is None:
         suspicions.append(suspect_record_number(table, labels, kept))
         # One subject's rows follow each other, and lie close, anyway.
         if table.groups is None or table.grouped_by != "subject" or repeats(table.groups) < len(table.groups) / 3:
             distinct = np.arange(len(table.target)) if table.groups is None else first_rows(table.groups)
-            suspicions += [suspect_order(table, labels, unused), suspect_resampling(table, labels)]
+            suspicions += [suspect_order(table, labels, unused, distinct), suspect_resampling(table, labels)]
             suspicions += suspect_near_copies(table, labels, distinct, everywhere)
-    return [own for own in suspicions if own is not None and (own.feature is not None or _adds_to(table.groups, own))]
+    probed = [(own, probe(table, labels, own)) for own in suspicions if own and _adds_to(table.groups, own)]
+    return sorted(probed, key=lambda pair: (not pair[1].matters, pair[1].cautious - pair[1].plain))
 
 
 def _adds_to(groups: np.ndarray | None, suspicion: Suspicion) -> bool:
-    """Whether the suspicion ties rows together that `groups` do not."""
-    if groups is None:
-        return repeats(suspicion.groups) > 0
-    known = numbered(groups[suspicion.rows])
-    return repeats(joined(known, suspicion.groups)) > repeats(known)
+    """Whether the suspicion leaves out a feature, or ties a twentieth of its rows together that `groups` do not."""
+    known = numbered(suspicion.rows if groups is None else groups[suspicion.rows])
+    return suspicion.feature is not None or repeats(joined(known, suspicion.groups)) > repeats(known) + len(known) / 20
 
 
-def _split_cautiously(found: Leakage, labels: Labels, suspicion: Suspicion) -> None:
+def _split_cautiously(found: Leakage, labels: Labels, suspicion: Suspicion, scores: ProbeScores) -> None:
     """Add a suspicion's groups to the table's, unless together they would hold most of a class."""
     table = found.table
     groups = np.arange(len(table.target)) + len(table.target)
     groups[suspicion.rows] = suspicion.groups
     groups = joined(table.groups, numbered(groups))
-    if repeats(groups):
+    if repeats(groups) > (0 if table.groups is None else repeats(table.groups)):
         before = 0 if table.groups is None else share_of_class(table.groups, labels.classes)
         if (share_of_class(groups, labels.classes) > np.maximum(before, 0.5)).any():
+            if scores.matters:
+                found.caveats.append(f"{suspicion.seen} The splits cannot guard against that as well.")
             return
         table = replace(table, groups=groups, grouped_by=table.grouped_by or suspicion.grouped_by)
-        found.findings.append(f"{suspicion.seen} They stay on one side of each split, as `independent: false` asks.")
+        found.findings.append(f"{suspicion.seen} As `independent: false` asks, the splits guard against that.")
     if suspicion.feature is not None and len(table.schema.features) > 1:
         table = table.without([suspicion.feature])
         found.left_out[suspicion.feature] = "it looks like an id, and `independent` is false"
     found.table, found.subject = table, suspicion.subject if found.subject is None else found.subject
-    found.caveats += filter(None, [suspicion.caveat])
-
-
-def _plain_answer(found: Leakage, suspicion: Suspicion, dataset: Dataset, open_questions: int) -> str:
-    """The line that turns this suspicion down. Where one can, it leaves certain groups in place."""
-    if suspicion.feature is not None and open_questions == 1:
-        [name] = [feature.name for feature in found.table.schema.features if feature.column == suspicion.feature]
-        return f"keep: {json.dumps([*dataset.keep, name], ensure_ascii=False)}"
-    return "independent: true"
+    if suspicion.caveat and scores.matters:
+        found.caveats.append(suspicion.caveat)
 
 
 def _question(suspicion: Suspicion, scores: ProbeScores, title: str, plain_answer: str, where: str) -> LeakageQuestion:
     lines = [
-        f"{where}.independent needs your answer, because the score depends on it and data leakage is possible.",
+        f"{where}.independent needs your answer, because data leakage may flatter every score.",
         " ".join(filter(None, [suspicion.seen, suspicion.caveat])),
         "A quick model was cross-validated in two ways, which answer different questions:",
         f"  1. How well does a model predict {suspicion.plain_question}? {title} {scores.plain:.2f}. "
-        f"For this, set `{plain_answer}`.",
+        f"For this, set {plain_answer}.",
         f"  2. How well does it predict {suspicion.cautious_question}? {title} {scores.cautious:.2f}. "
         "For this, set `independent: false`.",
         "Paste your answer below the dataset's `label`. In Python it is an argument, such as independent=False.",

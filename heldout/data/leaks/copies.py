@@ -47,8 +47,9 @@ def _chance_of_a_twin(table: Table, distinct: np.ndarray, hashes: np.ndarray) ->
         tie = _chance_of_a_tie(table.values[sample, j], is_text[j])
         if_independent *= tie
         if table.values.shape[1] > 2:
-            others = pd.Series(hashes[distinct] - _cell_hashes(table.values[distinct, j], j))
-            by_relatives = max(by_relatives, others.duplicated(keep=False).mean() * tie / max(1 - tie, tie))
+            families = numbered(hashes[distinct] - _cell_hashes(table.values[distinct, j], j))
+            relatives = np.bincount(families)[families] - 1
+            by_relatives = max(by_relatives, np.minimum(relatives * tie / max(1 - tie, tie), 1).mean())
     return max(min(if_independent, 1.0), by_relatives)
 
 
@@ -64,8 +65,7 @@ def _chance_of_a_tie(column: np.ndarray, is_text: bool) -> float:
 
 def suspect_resampling(table: Table, labels: Labels) -> Suspicion | None:
     """Rows of one class that were drawn again, in a table with so few values that some rows are equal by nature."""
-    block = table.values[:, sampled_features(table)] if table.values.shape[1] > 100 else table.values
-    groups = numbered(_row_hashes(block))
+    groups = numbered(_row_hashes(table.values))
     if repeats(groups) < len(groups) / 10:
         return None
     # For each class: its distinct rows once each column is shuffled by itself, over its distinct rows as they are.
@@ -73,7 +73,7 @@ def suspect_resampling(table: Table, labels: Labels) -> Suspicion | None:
     for label in np.flatnonzero(np.bincount(labels.classes) >= 2 * _MANY_ROWS):
         rows = np.flatnonzero(labels.classes == label)
         rows = rows[evenly_spaced(len(rows), _SAMPLE_ROWS)]
-        shuffled = np.random.default_rng(0).permuted(block[rows], axis=0)
+        shuffled = np.random.default_rng(0).permuted(table.values[rows], axis=0)
         excess.append(len(np.unique(_row_hashes(shuffled))) / len(np.unique(groups[rows])))
     if not excess or max(excess) < 1.5 * max(min(excess), 1):
         return None

@@ -42,7 +42,9 @@ def giveaway_caveats(table: Table, labels: Labels) -> list[str]:
         caveats.append(f"{listing(predicting)} {verb} the label almost perfectly. {_ADVICE}")
     if marking := _covering_a_class(marks, sample.classes):
         verb = "is" if len(marking) == 1 else "are each"
-        caveats.append(f"{listing(marking)} {verb} set, or blank, in one class only, and so gives it away. {_ADVICE}")
+        caveats.append(
+            f"{listing(marking)} {verb} set or blank in one class only, which gives that class away. {_ADVICE}"
+        )
     return caveats
 
 

@@ -20,9 +20,10 @@ _ALIKE = 0.8  # a feature's roughness between neighbours, over that between rows
 _DRIFTING = 0.55  # the same against rows 8 apart: a random walk has 1 / sqrt(8), and independent rows have 1
 
 
-def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn]) -> Suspicion | None:
-    """The first order in which neighbours have similar labels and, beyond what those explain, similar features."""
-    for name, order in _possible_orders(table, unused):
+def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn], rows: np.ndarray) -> Suspicion | None:
+    """The first order of `rows` in which neighbours have similar labels and, beyond that, similar features."""
+    for name, keys in _possible_orders(table, unused):
+        order = rows[np.argsort(keys[rows], kind="stable")]
         if len(order) < _FEWEST_ROWS or not labels.agreement(order[:-1], order[1:]):
             continue
         middle = order[max(0, len(order) - _SAMPLE_ROWS) // 2 :][:_SAMPLE_ROWS]
@@ -71,7 +72,7 @@ def suspect_record_number(table: Table, labels: Labels, kept: Collection[int]) -
 
 
 def _possible_orders(table: Table, unused: Sequence[UnusedColumn]) -> Iterator[tuple[str, np.ndarray]]:
-    """Orders in which the rows may have been recorded, each with the name of the column that tells it, if one does."""
+    """Keys that may sort the rows as they were recorded, each with the name of its column, if that tells the time."""
     yield "", np.arange(len(table.target))
     features = list(zip(table.schema.features, table.values.T, strict=True))
     clocks = [(column.name, column.numbers) for column in unused if column.kind == "dates"]
@@ -79,11 +80,9 @@ def _possible_orders(table: Table, unused: Sequence[UnusedColumn]) -> Iterator[t
         (feature.name, values) for feature, values in features if feature.date_order or is_clock_name(feature.name)
     ]
     clocks += [(column.name, column.numbers) for column in unused if column.kind in ("counter", "id")]
-    for name, times in [(name, times) for name, times in clocks if times is not None][:_ORDERS_OF_A_KIND]:
-        yield name, np.argsort(times, kind="stable")
+    yield from [(name, times) for name, times in clocks if times is not None][:_ORDERS_OF_A_KIND]
     # The readings of several devices may take turns in one log.
-    for devices in [values for feature, values in features if feature.levels][:_ORDERS_OF_A_KIND]:
-        yield "", np.argsort(devices, kind="stable")
+    yield from [("", values) for feature, values in features if feature.levels][:_ORDERS_OF_A_KIND]
 
 
 def _relative_roughness(table: Table, labels: Labels, rows: np.ndarray, lag: int) -> np.ndarray:

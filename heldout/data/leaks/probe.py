@@ -31,7 +31,7 @@ class ProbeScores:
 
     plain: float
     cautious: float
-    matters: bool  # the drop is real, even after two standard errors are taken off
+    matters: bool  # the drop is real, even after three standard errors are taken off
 
 
 def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
@@ -50,7 +50,7 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
     plain_score, cautious_score = (max(float(own.mean()), checks.chance) for own in (plain, cautious))
     standard_error = (plain - cautious).std() / np.sqrt(len(rows))
     drop = plain_score - (checks.chance if suspicion.confounded else cautious_score)
-    return ProbeScores(plain_score, cautious_score, bool(drop - 2 * standard_error > _REAL_DROP * (1 - checks.chance)))
+    return ProbeScores(plain_score, cautious_score, bool(drop - 3 * standard_error > _REAL_DROP * (1 - checks.chance)))
 
 
 def _sample(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:

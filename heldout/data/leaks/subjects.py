@@ -1,6 +1,7 @@
 """Columns that tell whose a row is, such as a patient's number, whether or not they are named so."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -17,12 +18,23 @@ from heldout.data.leaks.unused import UnusedColumn
 from heldout.data.readers.typed import as_text
 
 _FEWEST_SUBJECTS = 8  # fewer values are kinds of things, such as regions
+_MANY_LEVELS = 30  # a category with more is as likely to name subjects as kinds
 _SAMPLE_PAIRS = 2_000
 _SETTLES_THE_LABEL = 0.9  # agreement between the labels of one subject's rows
-_ALIKE = 0.5  # the distance between one subject's rows, over that between two subjects'
-_MOST_SUSPECTS = 2  # each costs a probe, and most further columns only repeat the first
-_ID_PARTS = 7  # runs of letters or digits, as many as phon_R01_S01_1 has and one more
+_MOST_UNUSED = 20  # columns that are searched
+_MOST_SUSPECTS = 2  # each costs a probe, and further columns mostly repeat the first
+_ID_PARTS = 7  # runs of letters or digits; phon_R01_S01_1 has six
 _RUN, _MARKS = r"(?:\pN+|\pL+)", r"[^\pN\pL]*"
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """Something that rows can share."""
+
+    what: str  # completes "Rows that share"
+    keys: np.ndarray  # a number for each row, or NaN
+    column: int | None = None  # in the source, if the keys are its names of things
+    feature: int | None = None  # the position of the feature that the keys come from
 
 
 def repeated_ids(
@@ -30,17 +42,19 @@ def repeated_ids(
 ) -> Iterator[tuple[UnusedColumn, np.ndarray]]:
     """Columns that are named as ids and repeat, with their groups: first the subjects, such as patient_nbr.
 
-    Another id, such as store_id, counts if it says something of the label.
+    Another id, such as store_id, counts if it says something of the label. A first_name does not, as people share it.
     """
-    named = [column for column in unused if is_id_name(column.name) and not is_kind_name(column.name)]
-    for column in sorted(named, key=lambda column: not is_subject_name(column.name)):
+    subjects = [column for column in unused if is_subject_name(column.name)]
+    others = [column for column in unused if is_id_name(column.name) and not is_subject_name(column.name)]
+    others = [column for column in others if not is_kind_name(column.name) and "name" not in column.name.lower()]
+    for column in [*subjects, *others][:_MOST_UNUSED]:
         keys = _keys(column.cells, table)
         groups = numbered(keys, ~np.isnan(keys))
         # A value that most rows have, such as 0, stands for "unknown".
         groups = numbered(groups, np.bincount(groups)[groups] <= len(groups) / 2)
         if repeats(groups) and groups.max() > 1:
             agreement = labels.agreement(*_pairs(keys)[0])
-            if _matters(table, agreement) and (agreement or is_subject_name(column.name)):
+            if _is_unfair(table, agreement) and (agreement or is_subject_name(column.name)):
                 yield column, groups
 
 
@@ -48,73 +62,72 @@ def suspect_subjects(
     table: Table, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int]
 ) -> list[Suspicion]:
     """The columns, and parts of ids, whose values look most like subjects."""
-    found: list[tuple[float, Suspicion]] = []
-
-    def consider(keys: np.ndarray, what: str, own: int | None = None, **columns: int | None) -> None:
-        if agreement := _subject_agreement(table, labels, keys, own):
-            suspicion = Suspicion(
-                f"Rows that share {what} have much else in common, as near copies or one subject's rows do.",
-                f"rows that share {what} with its training rows",
-                "rows that do not",
-                "subject",
-                np.arange(len(keys)),
-                splittable(numbered(keys, ~np.isnan(keys)), labels.classes),
-                feature=columns.get("feature"),
-                subject=columns.get("subject"),
-            )
-            is_new = not any(np.array_equal(suspicion.groups, other.groups) for _, other in found)
-            if repeats(suspicion.groups) and is_new:
-                found.append((agreement * np.sqrt(repeats(suspicion.groups)), suspicion))
-                found.sort(key=lambda entry: -entry[0])
-                del found[_MOST_SUSPECTS:]
-
-    is_unordered = unordered_features(table)
-    for column in [column for column in unused if column.kind in ("id", "dropped")][:100]:
-        keys = _keys(column.cells, table)
-        consider(keys, f"a value of {column.name}", subject=column.position)
-        if column.numbers is None and repeats(numbered(keys)) < len(keys) / 2:
-            for part in _id_parts(as_text(column.cells)):
-                consider(part, f"a part of {column.name}")
-    for j in sampled_features(table):
-        feature = table.schema.features[j]
-        if feature.column not in kept:
+    best: dict[float, Suspicion] = {}  # by their strength, which columns with the same groups have in common
+    for candidate in _candidates(table, unused, kept):
+        if not _looks_like_subjects(table, labels, candidate):
+            continue
+        groups = splittable(numbered(candidate.keys, ~np.isnan(candidate.keys)), labels.classes)
+        suspicion = Suspicion(
+            f"Rows that share {candidate.what} have much else in common, as one subject's rows or near copies do.",
+            f"rows that share {candidate.what} with its training rows",
+            "rows that do not",
+            "subject",
+            np.arange(len(groups)),
+            groups,
             # A number may be a measurement, so it stays a feature. A subject's name could only be overfitted.
-            column_if_name = feature.column if is_unordered[j] else None
-            consider(
-                table.values[:, j], f"a value of {feature.name}", j, feature=column_if_name, subject=column_if_name
+            feature=None if candidate.feature is None else candidate.column,
+            subject=candidate.column,
+        )
+        if repeats(groups):
+            best.setdefault(labels.agreement(*_pairs(groups)[0]) * np.sqrt(repeats(groups)), suspicion)
+            best = dict(sorted(best.items(), reverse=True)[:_MOST_SUSPECTS])
+    return list(best.values())
+
+
+def _candidates(table: Table, unused: Sequence[UnusedColumn], kept: Collection[int]) -> Iterator[_Candidate]:
+    for column in [column for column in unused if column.kind in ("id", "dropped")][:_MOST_UNUSED]:
+        keys = _keys(column.cells, table)
+        yield _Candidate(f"a value of {column.name}", keys, column.position)
+        if column.numbers is None and repeats(numbered(keys)) < len(keys) / 2:
+            yield from (_Candidate(f"a part of {column.name}", part) for part in _id_parts(as_text(column.cells)))
+    is_unordered = unordered_features(table)
+    for j in sampled_features(table):
+        if (feature := table.schema.features[j]).column not in kept:
+            yield _Candidate(
+                f"a value of {feature.name}", table.values[:, j], feature.column if is_unordered[j] else None, j
             )
-    return [suspicion for _, suspicion in found]
 
 
-def _subject_agreement(table: Table, labels: Labels, keys: np.ndarray, own_feature: int | None) -> float:
-    """How well the labels of rows with one key agree, or 0 if the keys do not look like subjects.
+def _looks_like_subjects(table: Table, labels: Labels, candidate: _Candidate) -> bool:
+    """Whether rows with one key have similar labels and, in at least half of the other features, similar values.
 
-    Rows with one key are compared with rows that have the next key up. A measurement that predicts well makes those
-    alike too, whereas a subject's number does not.
+    They are compared with rows that have the next key up. A measurement that predicts well makes those alike too,
+    whereas a subject's number does not.
     """
-    same, next_up = _pairs(keys)
-    if next_up.shape[1] + 1 < _FEWEST_SUBJECTS or same.shape[1] < min(len(keys) / 10, _SAMPLE_PAIRS):
-        return 0.0
-    agreement = labels.agreement(*same)
-    if not agreement or not _matters(table, agreement):
-        return 0.0
-    if own_feature is not None and unordered_features(table)[own_feature] and agreement > _SETTLES_THE_LABEL:
-        return agreement
+    same, next_up = _pairs(candidate.keys)
+    if next_up.shape[1] + 1 < _FEWEST_SUBJECTS or same.shape[1] < min(len(candidate.keys) / 10, _SAMPLE_PAIRS):
+        return False
+    if not (agreement := labels.agreement(*same)) or not _is_unfair(table, agreement):
+        return False
+    settles_the_label = agreement > _SETTLES_THE_LABEL
+    # A model can learn the label from such a category by heart, however little else its rows have in common.
+    is_category = candidate.feature is not None and bool(table.schema.features[candidate.feature].levels)
+    if settles_the_label and is_category and len(np.unique(candidate.keys)) > _MANY_LEVELS:
+        return True
+
     # The rows of one class are alike anyway.
     in_one_class = labels.classes[next_up[0]] == labels.classes[next_up[1]]
-    next_up = next_up[:, in_one_class] if in_one_class.any() else next_up
+    pairs = np.hstack([same, next_up[:, in_one_class] if in_one_class.any() else next_up])
     columns = sampled_features(table)
-    columns = columns[columns != own_feature]
-    pairs = np.hstack([same, next_up])
-    ranks = ranked(table.values[np.ix_(pairs.ravel(), columns)])
-    squares = (ranks[: pairs.shape[1]] - ranks[pairs.shape[1] :]) ** 2
-    within, between = squares[: same.shape[1]].mean(axis=0), squares[same.shape[1] :].mean(axis=0)
-    alike = np.count_nonzero(within < _ALIKE * between)
-    return agreement if alike and alike >= len(columns) / 2 else 0.0
+    columns = columns[columns != candidate.feature]
+    first, second = np.split(ranked(table.values[np.ix_(pairs.ravel(), columns)]), 2)
+    within, between = (own.mean(axis=0) for own in np.split((first - second) ** 2, [same.shape[1]]))
+    alike = np.count_nonzero(within < (0.75 if settles_the_label else 0.5) * between)
+    return bool(alike and alike >= max(min(2, len(columns)), len(columns) / 2))
 
 
-def _matters(table: Table, agreement: float) -> bool:
-    """With `time`, later rows of known subjects are what a model is for, unless the subject settles the label."""
+def _is_unfair(table: Table, agreement: float) -> bool:
+    """With `time`, later rows of known subjects are fair to predict, unless the subject settles the label."""
     return table.times is None or agreement > _SETTLES_THE_LABEL
 
 
@@ -124,10 +137,9 @@ def _pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(keys)))
     rows = rows[np.argsort(keys[rows], kind="stable")]
     pairs, is_same = np.array([rows[:-1], rows[1:]]), np.diff(keys[rows]) == 0
-    same, next_up = (
-        own[:, evenly_spaced(own.shape[1], _SAMPLE_PAIRS)] for own in (pairs[:, is_same], pairs[:, ~is_same])
-    )
-    return same, next_up
+    same, next_up = (np.flatnonzero(flags) for flags in (is_same, ~is_same))
+    same, next_up = (own[evenly_spaced(len(own), _SAMPLE_PAIRS)] for own in (same, next_up))
+    return pairs[:, same], pairs[:, next_up]
 
 
 def _keys(cells: pa.Array, table: Table) -> np.ndarray:
@@ -138,8 +150,8 @@ def _keys(cells: pa.Array, table: Table) -> np.ndarray:
 
 def _id_parts(ids: pa.Array) -> Iterator[np.ndarray]:
     """Keys from each start of the ids, such as 700 of 700_1, and from each later run of letters or digits alone."""
-    for count in range(_ID_PARTS):
-        before = f"{_MARKS}(?:{_RUN}{_MARKS}){{{count}}}"
-        for pattern in dict.fromkeys([f"^(?P<part>{before}{_RUN})", f"^{before}(?P<part>{_RUN})"][: 1 + bool(count)]):
-            parts = pc.struct_field(pc.extract_regex(ids, pattern), "part").dictionary_encode()
-            yield parts.indices.to_numpy(zero_copy_only=False).astype(float)
+    starts = [f"^(?P<part>(?:{_MARKS}{_RUN}){{{count + 1}}})" for count in range(_ID_PARTS)]
+    later_runs = [f"^(?:{_MARKS}{_RUN}){{{count}}}{_MARKS}(?P<part>{_RUN})" for count in range(1, _ID_PARTS)]
+    for pattern in starts + later_runs:
+        parts = pc.struct_field(pc.extract_regex(ids, pattern), "part").dictionary_encode()
+        yield parts.indices.to_numpy(zero_copy_only=False).astype(float)
