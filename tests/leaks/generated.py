@@ -1,9 +1,5 @@
 """Tables to test with, most with a known kind of dependence between their rows."""
 
-import io
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -13,30 +9,17 @@ from heldout.tasks import TASKS
 from tests.helpers import frame_of
 
 
-def prepared(frame, *, external=None, subgroups=(), **keys):
-    """The table and card of a DataFrame, or of a file's bytes."""
+def prepared(frame, *, folds=None, external=None, **keys):
+    """The table and card of a DataFrame."""
     keys = {"source": "t", "label": "label", "external": None if external is None else "e"} | keys
-    return prepare(
-        frame,
-        parse_dataset(keys, "datasets.t"),
-        "datasets.t",
-        [*TASKS.values()],
-        external=external,
-        other_columns=OtherColumns(tuple(subgroups)),
-    )
+    dataset, others = parse_dataset(keys, "datasets.t"), OtherColumns(folds=folds)
+    return prepare(frame, dataset, "datasets.t", [*TASKS.values()], external=external, other_columns=others)
 
 
-def binary(write):
-    out = io.BytesIO()
-    write(out)
-    return out.getvalue()
-
-
-def written(write):
-    """The bytes from a writer that needs a path."""
-    with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder, "table"))
-        return Path(folder, "table").read_bytes()
+def noise(rows, width, seed=0):
+    """Features that say nothing of a label of two classes."""
+    rng = np.random.default_rng(seed)
+    return frame_of(rng.normal(size=(rows, width)).round(2), rng.integers(2, size=rows))
 
 
 def shuffled(frame):
@@ -70,12 +53,39 @@ def independent_rows(seed):
     return frame.sort_values([[], ["label"], ["x0"], ["label", "x0"]][rng.integers(4)], kind="stable")
 
 
+def small_classes(seed):
+    """2 to 100 classes of a few independent rows each, with a common size factor and a strong category or without."""
+    rng = np.random.default_rng(seed)
+    classes, each, width = rng.choice([2, 3, 10, 30, 100]), rng.choice([5, 8, 20, 50]), rng.choice([2, 5, 12])
+    labels = np.repeat(np.arange(classes), min(each, 1000 // classes))
+    shape = rng.choice([0.5, 2, 10]) * rng.normal(size=(classes, width))[labels] + rng.normal(size=(len(labels), width))
+    size = rng.lognormal(0, rng.choice([0, 0.3, 1]), (len(labels), 1))
+    frame = frame_of((size * (50 + shape)).round(2), [f"k{label}" for label in labels])
+    if levels := rng.choice([0, 1, 3, 10]):
+        kinds = np.where(rng.random(len(labels)) < 0.95, labels, rng.permutation(labels)) * levels
+        frame["kind"] = [f"c{kind % 30}" for kind in kinds + rng.integers(levels, size=len(labels))]
+    return shuffled(frame).sort_values([[], ["label"], ["x0"], ["label", "x0"]][rng.integers(4)], kind="stable")
+
+
 def subjects(count=100, each=4, noise=0.2, width=8, seed=0):
     """Rows that scatter around their subject's, whose label is chance; and each row's subject."""
     rng = np.random.default_rng(seed)
     subject = np.repeat(np.arange(count), each)
     values = rng.normal(size=(count, width))[subject] + noise * rng.normal(size=(len(subject), width))
     return frame_of(values.round(3), rng.integers(2, size=count)[subject]), subject
+
+
+def with_id(name, spell, **shape):
+    """Subjects with a column that `spell` writes from each row's subject and number."""
+    frame, subject = subjects(**shape)
+    codes = np.random.default_rng(0).permutation(10 * len(subject))[subject]
+    return frame.assign(**{name: [spell(code, row) for row, code in enumerate(codes)]}), subject
+
+
+def with_rising(name, start, step):
+    """Noise that is sorted by class, with a column that rises by uneven steps."""
+    values = start + step * np.random.default_rng(0).integers(1, 9, 400).cumsum()
+    return noise(400, 4).assign(label=1 * (np.arange(400) >= 250), **{name: values})
 
 
 def readings(rows=1500, run=75, memory=1.0, seed=0):
@@ -93,6 +103,14 @@ def oversampled(common=450, rare=50, width=5, levels=5):
     rng = np.random.default_rng(0)
     rows = np.append(np.arange(common + rare), rng.integers(common, common + rare, common - rare))
     return frame_of(rng.integers(1, levels + 1, (common + rare, width))[rows], 1 * (rows >= common)), rows
+
+
+def jittered(common=600, rare=60):
+    """Noise, with rows of the rare class drawn again and moved a little."""
+    rng = np.random.default_rng(0)
+    rows = np.append(np.arange(common + rare), rng.integers(common, common + rare, common - rare))
+    values = rng.normal(size=(common + rare, 6))[rows] + 0.3 * rng.normal(size=(len(rows), 6))
+    return shuffled(frame_of(values.round(3), 1 * (rows >= common)))
 
 
 def smoted(common=400, rare=60, width=8, decimals=5, scale=1):

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import PredefinedSplit
 
 from heldout.core.config import Split
 from heldout.core.errors import HeldoutError
-from heldout.splitting import draw_folds, draw_trials
+from heldout.splitting import design_of, draw_folds, draw_trials
 from heldout.splitting.random import draw_splits
+from heldout.tasks import TASKS
 from tests.helpers import table_of
 
 class_sizes = st.lists(st.integers(1, 60), min_size=2, max_size=4).map(lambda sizes: [20 + sizes[0], *sizes[1:]])
@@ -147,3 +149,59 @@ def test_three_years_give_two_periods():
 def test_a_single_time_is_an_error():
     with pytest.raises(HeldoutError, match="`time` leaves no period"):
         draw_trials(table(np.arange(40) % 2, times=np.zeros(40)), Split())
+
+
+@pytest.mark.parametrize(
+    ("rows", "test_fraction", "trials"),
+    [(100, 0.2, 10), (2999, 0.2, 10), (3000, 0.2, 5), (100000, 0.2, 5), (200000, 0.2, 3), (10 ** 6, 0.2, 2), (100, 0.1, 20), (100, 0.3, 7), (5000, 0.5, 2)],
+)
+def test_automatic_trials_follow_the_tables_size(rows, test_fraction, trials):
+    assert len(list(draw_trials(table(np.arange(rows) % 2), Split(test_fraction=test_fraction)))) == trials
+
+
+def test_a_large_table_of_few_events_or_groups_gets_the_trials_of_a_small_one():
+    rows = np.arange(20_000)
+    assert len(list(draw_trials(table(1 * (rows < 100)), Split()))) == 10
+    assert len(list(draw_trials(table(rows % 2, rows // 100), Split()))) == 10
+
+
+def test_each_of_the_users_folds_is_held_out_once():
+    folds = np.random.default_rng(0).integers(4, size=100)
+    rows = replace(table(np.arange(100) % 2), folds=folds)
+    ours = [(partition.train.tolist(), partition.test.tolist()) for partition in draw_trials(rows, Split(trials=20))]
+    assert ours == [(train.tolist(), test.tolist()) for train, test in PredefinedSplit(folds).split()]
+    assert design_of(rows) == "random"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (table(np.arange(40) // 20, groups=np.arange(40) // 2), "20 of the 20 groups into several folds"),
+        (table(np.arange(40) // 20, times=np.arange(40.0)), "`time` forbids"),
+        (table(np.arange(40) % 2), "the label hardly varies"),
+    ],
+)
+def test_folds_that_would_leak_or_leave_nothing_to_learn_are_refused(rows, message):
+    with pytest.raises(HeldoutError, match=message):
+        draw_trials(replace(rows, folds=np.arange(40) % 2), Split())
+
+
+def test_a_study_that_fits_nothing_tests_every_row_once():
+    rows = replace(table(np.arange(40) % 2, times=np.arange(40.0)), folds=np.zeros(40, dtype=int))
+    [partition] = draw_trials(rows, Split())
+    assert (len(partition.test), len(partition.train), design_of(rows)) == (40, 0, "fixed")
+
+
+@pytest.mark.parametrize("design", ["random", "groups", "periods"])
+def test_a_numeric_label_is_split_in_every_design(design):
+    rng = np.random.default_rng(0)
+    groups, times = (
+        (np.arange(400) % 5 if design == "groups" else None),
+        np.arange(400.0) if design == "periods" else None,
+    )
+    rows = replace(table(np.arange(400) % 2, groups, times), task=TASKS["regression"], target=rng.lognormal(size=400))
+    partitions = list(draw_trials(rows, Split()))
+    assert (design_of(rows), len(partitions)) == (design, 10 if design == "random" else 5)
+    if design == "random":
+        highest_tenth = rows.target > np.quantile(rows.target, 0.9)
+        assert {highest_tenth[partition.test].sum() for partition in partitions} == {8}

@@ -155,7 +155,10 @@ def _probed(
             suspicions += [suspect_order(table, labels, unused, distinct), suspect_resampling(table, labels)]
             suspicions += suspect_near_copies(table, labels, distinct, everywhere)
     probed = [(own, probe(table, labels, own)) for own in suspicions if own and _adds_to(table.groups, own)]
-    return sorted(probed, key=lambda pair: (not pair[1].matters, pair[1].cautious - pair[1].plain))
+    # One leak often raises several suspicions. They are listed from the most specific, and the first goes ahead of
+    # the others unless one of those explains a much larger drop.
+    largest = max((scores.drop for _, scores in probed if scores.matters), default=0)
+    return sorted(probed, key=lambda pair: (not pair[1].matters, pair[1].drop < 2 / 3 * largest))
 
 
 def _adds_to(groups: np.ndarray | None, suspicion: Suspicion) -> bool:
@@ -165,16 +168,19 @@ def _adds_to(groups: np.ndarray | None, suspicion: Suspicion) -> bool:
 
 
 def _split_cautiously(found: Leakage, labels: Labels, suspicion: Suspicion, scores: ProbeScores) -> None:
-    """Add a suspicion's groups to the table's, unless together they would hold most of a class."""
-    table = found.table
-    groups = np.arange(len(table.target)) + len(table.target)
+    """Add a suspicion's groups to the table's, and leave out its feature."""
+    table, rows = found.table, len(found.table.target)
+    known = np.arange(rows) if table.groups is None else table.groups
+    groups = np.arange(rows) + rows
     groups[suspicion.rows] = suspicion.groups
-    groups = joined(table.groups, numbered(groups))
-    if repeats(groups) > (0 if table.groups is None else repeats(table.groups)):
-        before = 0 if table.groups is None else share_of_class(table.groups, labels.classes)
-        if (share_of_class(groups, labels.classes) > np.maximum(before, 0.5)).any():
-            if scores.matters:
-                found.caveats.append(f"{suspicion.seen} The splits cannot guard against that as well.")
+    groups = joined(known, numbered(groups))
+    if repeats(groups) > repeats(known):
+        # Two kinds of groups can chain into a few huge ones. That is worth it only if the second kind still matters.
+        is_costly = repeats(known) > rows / 3 and groups.max() < known.max() / 2
+        if is_costly and not probe(table, labels, suspicion).matters:
+            return
+        if (share_of_class(groups, labels.classes) > np.maximum(share_of_class(known, labels.classes), 0.5)).any():
+            found.caveats.append(f"{suspicion.seen} The splits cannot guard against that as well.")
             return
         table = replace(table, groups=groups, grouped_by=table.grouped_by or suspicion.grouped_by)
         found.findings.append(f"{suspicion.seen} As `independent: false` asks, the splits guard against that.")

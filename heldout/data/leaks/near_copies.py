@@ -32,6 +32,22 @@ def suspect_near_copies(table: Table, labels: Labels, rows: np.ndarray, everywhe
     points, found = _points(table.values, region, columns), []
     examined = rows if everywhere else region
 
+    if _has_clumped_class(points, labels.classes[region]):
+        groups = np.arange(len(table.target))
+        for own in _regions(table.values, examined, columns, seed=0):
+            groups[own] = groups.max() + _clusters(_points(table.values, own, columns))
+        found.append(
+            Suspicion(
+                "The rows of one class lie in clumps or along lines, as after oversampling with SMOTE.",
+                "rows that may be made from those it was trained on",
+                "clusters of rows that it has not seen",
+                "copies",
+                examined,
+                splittable(numbered(groups[examined]), labels.classes[examined]),
+                caveat="If a class was oversampled, no split fully undoes that. Study the original rows.",
+            )
+        )
+
     first, second = region[_close_pairs(points)]
     if len(np.unique(first)) > 2 * _BY_CHANCE * len(region) and labels.agreement(first, second):
         if len(examined) > len(region):
@@ -47,22 +63,6 @@ def suspect_near_copies(table: Table, labels: Labels, rows: np.ndarray, everywhe
                 "copies",
                 examined,
                 splittable(groups, labels.classes[examined]),
-            )
-        )
-
-    if _has_clumped_class(points, labels.classes[region]):
-        groups = np.arange(len(table.target))
-        for own in _regions(table.values, examined, columns, seed=0):
-            groups[own] = groups.max() + _clusters(_points(table.values, own, columns))
-        found.append(
-            Suspicion(
-                "The rows of one class lie in clumps or along lines, as after oversampling with SMOTE.",
-                "rows that may be made from those it was trained on",
-                "clusters of rows that it has not seen",
-                "copies",
-                examined,
-                splittable(numbered(groups[examined]), labels.classes[examined]),
-                caveat="If a class was oversampled, no split fully undoes that. Study the original rows.",
             )
         )
     return [suspicion for suspicion in found if repeats(suspicion.groups)]

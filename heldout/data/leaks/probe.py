@@ -31,6 +31,7 @@ class ProbeScores:
 
     plain: float
     cautious: float
+    drop: float  # the part of the plain score that the suspicion puts in doubt
     matters: bool  # the drop is real, even after three standard errors are taken off
 
 
@@ -41,7 +42,7 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
     sample = _sample(groups, table.strata[suspicion.rows])
     rows, checks = suspicion.rows[sample], labels.checks
     if groups[sample].min() == groups[sample].max() or np.ptp(labels.values[rows]) == 0:
-        return ProbeScores(checks.chance, checks.chance, matters=False)
+        return ProbeScores(checks.chance, checks.chance, drop=0, matters=False)
 
     plain_rows = Table(table.task, table.schema, table.values[rows], table.target[rows]).without(suspicion.sort_keys)
     cautious_rows = replace(plain_rows.without([suspicion.feature]), groups=groups[sample])
@@ -50,7 +51,8 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
     plain_score, cautious_score = (max(float(own.mean()), checks.chance) for own in (plain, cautious))
     standard_error = (plain - cautious).std() / np.sqrt(len(rows))
     drop = plain_score - (checks.chance if suspicion.confounded else cautious_score)
-    return ProbeScores(plain_score, cautious_score, bool(drop - 3 * standard_error > _REAL_DROP * (1 - checks.chance)))
+    matters = bool(drop - 3 * standard_error > _REAL_DROP * (1 - checks.chance))
+    return ProbeScores(plain_score, cautious_score, drop, matters)
 
 
 def _sample(groups: np.ndarray, strata: np.ndarray) -> np.ndarray:

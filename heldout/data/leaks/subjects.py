@@ -24,7 +24,6 @@ _SETTLES_THE_LABEL = 0.9  # agreement between the labels of one subject's rows
 _MOST_UNUSED = 20  # columns that are searched
 _MOST_SUSPECTS = 2  # each costs a probe, and further columns mostly repeat the first
 _ID_PARTS = 7  # runs of letters or digits; phon_R01_S01_1 has six
-_RUN, _MARKS = r"(?:\pN+|\pL+)", r"[^\pN\pL]*"
 
 
 @dataclass(frozen=True)
@@ -150,8 +149,12 @@ def _keys(cells: pa.Array, table: Table) -> np.ndarray:
 
 def _id_parts(ids: pa.Array) -> Iterator[np.ndarray]:
     """Keys from each start of the ids, such as 700 of 700_1, and from each later run of letters or digits alone."""
-    starts = [f"^(?P<part>(?:{_MARKS}{_RUN}){{{count + 1}}})" for count in range(_ID_PARTS)]
-    later_runs = [f"^(?:{_MARKS}{_RUN}){{{count}}}{_MARKS}(?P<part>{_RUN})" for count in range(1, _ID_PARTS)]
-    for pattern in starts + later_runs:
-        parts = pc.struct_field(pc.extract_regex(ids, pattern), "part").dictionary_encode()
-        yield parts.indices.to_numpy(zero_copy_only=False).astype(float)
+    pattern = "".join(rf"[[:punct:] ]*(?P<run{count}>\d+|[^\d[:punct:] ]*)" for count in range(_ID_PARTS))
+    starts = np.zeros(len(ids), dtype=np.int64)
+    for run in pc.extract_regex(ids.fill_null(""), f"^{pattern}").flatten():
+        codes = run.dictionary_encode().indices.to_numpy()
+        if codes.any():
+            if starts.any():
+                yield codes.astype(float)
+            starts = numbered(starts * len(ids) + codes).astype(np.int64)
+            yield starts.astype(float)
