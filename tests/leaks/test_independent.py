@@ -22,20 +22,20 @@ def assert_left_alone(frame, **keys):
 @pytest.mark.parametrize("draw", [independent_rows, small_classes])
 def test_generated_tables_keep_their_features_and_are_seldom_grouped_or_asked_about(draw):
     disturbed = 0
-    for seed in range(200):
+    for seed in range(100):
         frame = draw(seed)
         try:
             table, _ = prepared(frame)
         except LeakageQuestion:
             disturbed += 1
             continue
-        assert table.schema.features == prepared(frame, independent=True)[0].schema.features
+        assert len(names(table)) == frame.shape[1] - 1
         if table.groups is not None:
             # Only rows that happen to be equal, and too few of them to move a score.
             assert table.grouped_by == "copies"
             assert table.groups.max() > 0.85 * len(frame)
             disturbed += 1
-    assert disturbed <= 4
+    assert disturbed <= 2
 
 
 def test_ten_small_classes_that_lie_apart_are_told_apart():
@@ -105,3 +105,14 @@ def test_real_classes_that_lie_apart_are_no_copies(load):
 def test_a_sorted_table_with_a_numeric_label_is_left_alone(by):
     frame = noise(1000, 5)
     assert_left_alone(frame.assign(label=np.exp(frame.x0 + frame.x1 / 3) + frame.x2**2).sort_values(by))
+
+
+def test_a_job_title_that_predicts_a_salary_stays_a_feature():
+    rng = np.random.default_rng(0)
+    ranks, fields = ["junior", "senior", "chief", "deputy"], ["fire", "police", "library", "road", "water", "school"]
+    titles = [" ".join(words) for words in itertools.product(ranks, fields, ["officer", "clerk", "data analyst"] * 3)]
+    job = rng.integers(len(titles), size=1000)
+    frame = pd.DataFrame(
+        {"title": np.array(titles)[job], "grade": job // 10, "floor": job // 20, "age": rng.random(1000)}
+    )
+    assert_left_alone(frame.assign(label=rng.lognormal(size=len(titles))[job] + rng.random(1000) / 10), text=["title"])

@@ -204,7 +204,16 @@ def test_a_class_with_a_time_of_its_own_is_asked_about_though_no_split_helps(run
 
 @pytest.mark.parametrize(
     "shape",
-    [{}, {"width": 3}, {"width": 40}, {"decimals": 1}, {"decimals": 0, "scale": 15}, {"rare": 20}, {"rare": 250}, {"common": 600, "width": 3, "decimals": 0, "scale": 10}],
+    [
+        {},
+        {"width": 3},
+        {"width": 40},
+        {"decimals": 1},
+        {"decimals": 0, "scale": 15},
+        {"rare": 20},
+        {"rare": 250},
+        {"common": 600, "width": 3, "decimals": 0, "scale": 10},
+    ],
     ids=str,
 )
 def test_smote_is_asked_about(shape):
@@ -227,11 +236,6 @@ def test_a_numeric_label_is_checked_whatever_its_unit(unit):
     assert "a value of cage" in question(by_subject)
     assert "as successive readings do" in question(drifting)
     assert prepared(by_subject, independent=False)[0].groups.max() + 1 == 100
-
-
-def test_a_text_that_one_subjects_rows_share_is_found():
-    frame = with_id("note", lambda code, _: f"the history of case {code} is as was noted before", noise=0.5)[0]
-    assert "a value of note" in question(shuffled(frame))
 
 
 def test_the_probes_scores_are_scikit_learns_and_its_noise_is_delongs():

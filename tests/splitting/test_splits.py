@@ -153,7 +153,17 @@ def test_a_single_time_is_an_error():
 
 @pytest.mark.parametrize(
     ("rows", "test_fraction", "trials"),
-    [(100, 0.2, 10), (2999, 0.2, 10), (3000, 0.2, 5), (100000, 0.2, 5), (200000, 0.2, 3), (10 ** 6, 0.2, 2), (100, 0.1, 20), (100, 0.3, 7), (5000, 0.5, 2)],
+    [
+        (100, 0.2, 10),
+        (2999, 0.2, 10),
+        (3000, 0.2, 5),
+        (100000, 0.2, 5),
+        (200000, 0.2, 3),
+        (10**6, 0.2, 2),
+        (100, 0.1, 20),
+        (100, 0.3, 7),
+        (5000, 0.5, 2),
+    ],
 )
 def test_automatic_trials_follow_the_tables_size(rows, test_fraction, trials):
     assert len(list(draw_trials(table(np.arange(rows) % 2), Split(test_fraction=test_fraction)))) == trials

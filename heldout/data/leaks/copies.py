@@ -37,19 +37,20 @@ def find_copies(table: Table) -> np.ndarray | None:
 def _chance_of_a_twin(table: Table, distinct: np.ndarray, hashes: np.ndarray) -> float:
     """How likely one of the `distinct` rows is to occur again among independent rows: the larger of two estimates.
 
-    With c_j the chance that two rows tie in column j, the first is n prod(c_j), as if the columns were independent.
-    The second allows for columns that go together. Where rows are equal by nature, others differ in column j alone,
-    (1 - c_j) / c_j times as many. Copies have no such relatives.
+    The first is n times the chance of a tie in every column, as if the columns were independent. The second allows for
+    columns that go together: where rows are equal by nature, about as many are equal once one cell is moved to its
+    column's next value. Copies have no such relatives.
     """
     if_independent, by_relatives = float(len(hashes)), 0.0
     sample, is_text = distinct[evenly_spaced(len(distinct), _SAMPLE_ROWS)], table.schema.text
+    present = pd.Index(hashes[distinct])
     for j in sampled_features(table):
-        tie = _chance_of_a_tie(table.values[sample, j], is_text[j])
-        if_independent *= tie
-        if table.values.shape[1] > 2:
-            families = numbered(hashes[distinct] - _cell_hashes(table.values[distinct, j], j))
-            relatives = np.bincount(families)[families] - 1
-            by_relatives = max(by_relatives, np.minimum(relatives * tie / max(1 - tie, tie), 1).mean())
+        cells, values = table.values[sample, j], np.unique(table.values[:, j])
+        if_independent *= _chance_of_a_tie(cells, is_text[j])
+        if table.values.shape[1] > 1 and len(values) > 1:
+            moved = values[(values.searchsorted(cells) + 1) % len(values)]
+            relatives = hashes[sample] - _cell_hashes(cells, j) + _cell_hashes(moved, j)
+            by_relatives = max(by_relatives, np.mean(present.get_indexer(relatives) >= 0))
     return max(min(if_independent, 1.0), by_relatives)
 
 
@@ -69,13 +70,15 @@ def suspect_resampling(table: Table, labels: Labels) -> Suspicion | None:
     if repeats(groups) < len(groups) / 10:
         return None
     # For each class: its distinct rows once each column is shuffled by itself, over its distinct rows as they are.
-    excess = []
+    excess, repeating = [], []
     for label in np.flatnonzero(np.bincount(labels.classes) >= 2 * _MANY_ROWS):
         rows = np.flatnonzero(labels.classes == label)
-        rows = rows[evenly_spaced(len(rows), _SAMPLE_ROWS)]
+        counts = np.unique(groups[rows], return_counts=True)[1]
         shuffled = np.random.default_rng(0).permuted(table.values[rows], axis=0)
-        excess.append(len(np.unique(_row_hashes(shuffled))) / len(np.unique(groups[rows])))
-    if not excess or max(excess) < 1.5 * max(min(excess), 1):
+        excess.append(len(np.unique(_row_hashes(shuffled))) / len(counts))
+        # Natural repeats leave a long tail of rows that occur once. Oversampling copies the odd rows too.
+        repeating.append(np.mean(counts > 1))
+    if not excess or max(excess) < 1.5 * max(min(excess), 1) or repeating[np.argmax(excess)] < 0.5:
         return None
     return Suspicion(
         "The rows of one class repeat far more than those of another, as after oversampling.",

@@ -1,7 +1,5 @@
 """Target leakage: features that give the label away, as one that is recorded after the outcome does."""
 
-import re
-
 import numpy as np
 
 from heldout.core.errors import listing
@@ -65,21 +63,3 @@ def _covering_a_class(marks: dict[str, np.ndarray], classes: np.ndarray) -> list
     for rows in marks.values():
         given_away[rows] = True
     return [name for name, rows in marks.items() if given_away[classes == classes[rows[0]]].mean() >= 0.5]
-
-
-def gap_code(column: np.ndarray) -> int | None:
-    """A value such as -999 or 9999 that lies far outside all of a measurement's others."""
-    for extreme in (np.nanmin(column), np.nanmax(column)):
-        if re.fullmatch(r"-9+|99+", f"{extreme:.15g}"):
-            others = column[(column != extreme) & ~np.isnan(column)]
-            if len(np.unique(others)) > 2 and np.abs(others - extreme).min() > np.ptp(others):
-                return int(extreme)
-    return None
-
-
-def zeros_look_like_gaps(column: np.ndarray) -> bool:
-    """Whether a measurement has zeros that lie well apart from its lowest real values."""
-    if not (column == 0).any() or (column < 0).any():
-        return False
-    lowest = np.unique(column[column > 0])[:11]
-    return len(lowest) > 10 and bool(lowest[0] >= 5 * np.median(np.diff(lowest)))

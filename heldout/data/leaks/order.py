@@ -1,6 +1,6 @@
 """Tables in which the order of the rows matters, as it does for successive readings of a sensor."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -85,9 +85,7 @@ def _possible_orders(table: Table, unused: Sequence[UnusedColumn]) -> Iterator[t
     yield from [("", values) for feature, values in features if 0 < len(feature.levels) <= _BLOCKS][:_ORDERS_OF_A_KIND]
 
 
-def _relative_roughness(
-    table: Table, labels: Labels, rows: np.ndarray, lag: int, average: Callable[..., np.ndarray] = np.mean
-) -> np.ndarray:
+def _relative_roughness(table: Table, labels: Labels, rows: np.ndarray, lag: int) -> np.ndarray:
     """For each numeric feature, mean |x[t - k] - 2 x[t] + x[t + k]| at k = 1, over the same at k = `lag`.
 
     Independent rows give 1, even if they are sorted: class means are taken out first, second differences cancel a
@@ -102,7 +100,7 @@ def _relative_roughness(
     wanders &= np.array([len(np.unique(column)) > 3 for column in ranks.T], dtype=bool)
     for label in np.unique(classes):
         ranks[classes == label] -= ranks[classes == label].mean(axis=0)
-    near, far = (average(np.abs(ranks[: -2 * k] - 2 * ranks[k:-k] + ranks[2 * k :]), axis=0) for k in (1, lag))
+    near, far = (np.abs(ranks[: -2 * k] - 2 * ranks[k:-k] + ranks[2 * k :]).mean(axis=0) for k in (1, lag))
     # On few rows the ratio is noisy, with a standard error of about 1 / sqrt(rows).
     return np.where(wanders, (near + 1e-9) / (far + 1e-9) + 1 / np.sqrt(len(rows)), 1)
 
@@ -125,9 +123,11 @@ def _class_has_its_own_time(table: Table, labels: Labels, order: np.ndarray) -> 
     longest = order[run_of_row == np.bincount(run_of_row).argmax()][:_SAMPLE_ROWS]
     if len(runs_of_class) < 2 or np.count_nonzero(runs_of_class > 1) > 1 or len(longest) < _FEWEST_ROWS:
         return False
-    # The median ignores the jumps where the rows of a sorted table start afresh.
-    drifting = np.count_nonzero(_relative_roughness(table, labels, longest, 8, np.median) < _DRIFTING)
-    return bool(drifting > 0.6 * len(sampled_features(table)))
+    columns = sampled_features(table)
+    drifting = np.count_nonzero(_relative_roughness(table, labels, longest, 8) < _DRIFTING)
+    # Where a sorted table starts afresh, all features jump at once. Drift has no such jumps.
+    jumps = np.abs(np.diff(ranked(table.values[np.ix_(longest, columns)]), axis=0)).mean(axis=1)
+    return bool(drifting > 0.6 * len(columns) and jumps.max() < 0.5)
 
 
 def _blocks(classes: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from heldout.core.table import Table
 from heldout.data.columns.identifiers import is_id_name, is_kind_name, is_subject_name
 from heldout.data.columns.levels import read_levels
-from heldout.data.leaks.features import evenly_spaced, ranked, sampled_features, unordered_features
+from heldout.data.leaks.features import evenly_spaced, ranked, sampled_features
 from heldout.data.leaks.label_view import Labels
 from heldout.data.leaks.links import numbered, repeats, splittable
 from heldout.data.leaks.suspicion import Suspicion
@@ -66,14 +66,16 @@ def suspect_subjects(
         if not _looks_like_subjects(table, labels, candidate):
             continue
         groups = splittable(numbered(candidate.keys, ~np.isnan(candidate.keys)), labels.classes)
+        # A number may be a measurement, so it is not called a subject, and it stays a feature.
+        is_number = candidate.feature is not None and candidate.column is None
         suspicion = Suspicion(
-            f"Rows that share {candidate.what} have much else in common, as one subject's rows or near copies do.",
+            f"Rows that share {candidate.what} have much else in common, as "
+            + ("near copies do." if is_number else "one subject's rows do."),
             f"rows that share {candidate.what} with its training rows",
             "rows that do not",
-            "subject",
+            "copies" if is_number else "subject",
             np.arange(len(groups)),
             groups,
-            # A number may be a measurement, so it stays a feature. A subject's name could only be overfitted.
             feature=None if candidate.feature is None else candidate.column,
             subject=candidate.column,
         )
@@ -89,11 +91,11 @@ def _candidates(table: Table, unused: Sequence[UnusedColumn], kept: Collection[i
         yield _Candidate(f"a value of {column.name}", keys, column.position)
         if column.numbers is None and repeats(numbered(keys)) < len(keys) / 2:
             yield from (_Candidate(f"a part of {column.name}", part) for part in _id_parts(as_text(column.cells)))
-    is_unordered = unordered_features(table)
+    # Text that repeats names a kind of thing, such as a job.
     for j in sampled_features(table):
-        if (feature := table.schema.features[j]).column not in kept:
+        if (feature := table.schema.features[j]).column not in kept and not feature.is_text:
             yield _Candidate(
-                f"a value of {feature.name}", table.values[:, j], feature.column if is_unordered[j] else None, j
+                f"a value of {feature.name}", table.values[:, j], feature.column if feature.levels else None, j
             )
 
 
@@ -110,13 +112,13 @@ def _looks_like_subjects(table: Table, labels: Labels, candidate: _Candidate) ->
         return False
     settles_the_label = agreement > _SETTLES_THE_LABEL
     # A model can learn the label from such a category by heart, however little else its rows have in common.
-    is_category = candidate.feature is not None and bool(table.schema.features[candidate.feature].levels)
+    is_category = candidate.feature is not None and candidate.column is not None
     if settles_the_label and is_category and len(np.unique(candidate.keys)) > _MANY_LEVELS:
         return True
 
-    # The rows of one class are alike anyway.
-    in_one_class = labels.classes[next_up[0]] == labels.classes[next_up[1]]
-    pairs = np.hstack([same, next_up[:, in_one_class] if in_one_class.any() else next_up])
+    # The rows of one class are alike anyway, so the comparison stays within a class.
+    others = next_up[:, labels.classes[next_up[0]] == labels.classes[next_up[1]]]
+    pairs = np.hstack([same, others if others.shape[1] >= _FEWEST_SUBJECTS else _pairs(labels.classes)[0]])
     columns = sampled_features(table)
     columns = columns[columns != candidate.feature]
     first, second = np.split(ranked(table.values[np.ix_(pairs.ravel(), columns)]), 2)
