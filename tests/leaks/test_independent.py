@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import datasets
 
@@ -29,7 +30,7 @@ def test_generated_tables_keep_their_features_and_are_seldom_grouped_or_asked_ab
         except LeakageQuestion:
             disturbed += 1
             continue
-        assert len(names(table)) == frame.shape[1] - 1
+        assert names(table) == names(prepared(frame, independent=True)[0])
         if table.groups is not None:
             # Only rows that happen to be equal, and too few of them to move a score.
             assert table.grouped_by == "copies"

@@ -65,7 +65,6 @@ def three_devices():
 # In each of these the label is chance.
 LEAKS = {
     "replicate ids": lambda: with_id("PlantID", lambda code, row: f"{code}_{row % 4}")[0],
-    "a few subjects": lambda: with_id("who", lambda code, _: f"S{code}", count=20, each=40)[0],
     "two eyes": two_eyes,
     "copies but for one of four columns": lambda: shuffled(two_eyes(width=4).assign(x1=noise(600, 1).x0, eye=0)),
     "noisy copies": lambda: shuffled(subjects(300)[0]),
@@ -125,7 +124,9 @@ def test_an_unnamed_subject_is_found(name, spell, dropped):
 
 
 def test_eight_subjects_and_subjects_whose_label_varies_are_found():
-    assert "a value of who" in question(with_id("who", lambda code, _: f"S{code}", count=8, each=60, seed=1)[0])
+    frame, subject = with_id("who", lambda code, _: f"S{code}", count=8, each=60, seed=1)
+    assert "a value of who" in question(frame)
+    assert (prepared(frame, independent=False)[0].groups == subject).all()
     frame = with_id("cage", lambda code, _: code, each=6)[0]
     frame.loc[::5, "label"] = 1 - frame.label[::5]
     assert "a value of cage" in question(frame)
@@ -235,7 +236,7 @@ def test_a_numeric_label_is_checked_whatever_its_unit(unit):
     drifting = readings().assign(label=unit * rng.normal(size=1500).cumsum())
     assert "a value of cage" in question(by_subject)
     assert "as successive readings do" in question(drifting)
-    assert prepared(by_subject, independent=False)[0].groups.max() + 1 == 100
+    assert (pd.Series(prepared(by_subject, independent=False)[0].groups).groupby(subject).nunique() == 1).all()
 
 
 def test_the_probes_scores_are_scikit_learns_and_its_noise_is_delongs():

@@ -48,12 +48,18 @@ def suspect_near_copies(table: Table, labels: Labels, rows: np.ndarray, everywhe
             )
         )
 
-    first, second = region[_close_pairs(points)]
+    first, second = region[_close_pairs(points, _BY_CHANCE)]
     if len(np.unique(first)) > 2 * _BY_CHANCE * len(region) and labels.agreement(first, second):
-        if len(examined) > len(region):
-            # Copies that one division into regions parts, another keeps together.
-            regions = (own for seed in range(3) for own in _regions(table.values, rows, columns, seed))
-            first, second = np.hstack([own[_close_pairs(_points(table.values, own, columns))] for own in regions])
+        # Now that there are copies, a missed one costs more than a false one. Those that one division into regions
+        # parts, another keeps together.
+        regions = (
+            [region]
+            if len(examined) == len(region)
+            else [own for seed in range(3) for own in _regions(table.values, rows, columns, seed)]
+        )
+        first, second = np.hstack(
+            [own[_close_pairs(_points(table.values, own, columns), 2 * _BY_CHANCE)] for own in regions]
+        )
         groups = linked(len(table.target), first, second)[examined]
         found.append(
             Suspicion(
@@ -88,10 +94,12 @@ def _regions(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, seed: in
 
 
 def _points(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The rows' ranks in each column. Ties are broken at random, so that rounding makes no copies."""
+    """The normal scores of the rows' ranks in each column. Ties are broken at random, so rounding makes no copies."""
+    from scipy.special import ndtri
+
     block = values[np.ix_(rows, columns)]
     order = np.lexsort([np.random.default_rng(0).random(block.shape), block], axis=0)
-    return order.argsort(axis=0).astype(float)
+    return ndtri((order.argsort(axis=0) + 0.5) / len(rows))
 
 
 def _nearest(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -102,7 +110,7 @@ def _nearest(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return neighbours[:, 1:], distances[:, 1:]
 
 
-def _close_pairs(points: np.ndarray) -> np.ndarray:
+def _close_pairs(points: np.ndarray, chance_share: float) -> np.ndarray:
     """The pairs (2, m) in which each point has the other among neighbours that are too close for chance."""
     count = min(_NEIGHBOURS, len(points) // 4)
     neighbours, distances = _nearest(points, count)
@@ -110,7 +118,7 @@ def _close_pairs(points: np.ndarray) -> np.ndarray:
     # The median over j ignores the one large step, from a row's last copy to the other rows.
     dimension = 1 / np.median(ranks[:-1] * np.diff(np.log(distances)).mean(axis=0))
     by_chance = count * (distances / distances[:, -1:]) ** dimension
-    copies = np.where(by_chance < _BY_CHANCE * ranks, ranks, 0).max(axis=1)
+    copies = np.where(by_chance < chance_share * ranks, ranks, 0).max(axis=1)
     is_close = np.zeros((len(points), len(points)), dtype=bool)
     np.put_along_axis(is_close, neighbours, ranks <= copies[:, None], axis=1)
     return np.array(np.nonzero(is_close & is_close.T))
