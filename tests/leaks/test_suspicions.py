@@ -92,7 +92,7 @@ def test_a_leak_is_asked_about_and_each_answer_gives_its_score(leak):
 
 
 def test_compare_asks_in_its_own_terms_and_then_finds_nothing_better_than_chance():
-    frame = shuffled(subjects()[0])
+    frame = shuffled(subjects(300)[0])
     with pytest.raises(heldout.HeldoutError, match=r"(?s)^independent needs your answer.*near copies") as raised:
         heldout.compare(frame, "label", classifiers=FOREST)
     plain, cautious = map(float, re.findall(r"ROC AUC (\d\.\d\d)", str(raised.value)))
