@@ -1,5 +1,6 @@
 """What a model predicts for some rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,6 +17,13 @@ class Predictions:
     has_scores: bool = True  # False for a model that gives only labels, whose scores merely repeat them
     has_labels: bool = True  # False for a score without a cut-off, whose `predicted` means nothing
 
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        """One model's predictions for several sets of rows, set after set."""
+        parts = list(parts)
+        predicted = np.concatenate([part.predicted for part in parts])
+        return replace(parts[0], predicted=predicted, scores=np.concatenate([part.scores for part in parts]))
+
     @property
     def n_classes(self) -> int:
         return max(2, self.scores.shape[1])
@@ -25,7 +33,7 @@ class Predictions:
         """Of each event, given log odds."""
         return np.exp(-np.logaddexp(0, -self.scores.astype(float)))
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         """The predictions for the rows with these numbers."""
         return replace(self, predicted=self.predicted[rows], scores=self.scores[rows])
 

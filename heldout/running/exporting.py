@@ -20,9 +20,14 @@ FORMAT_KEY = "heldout_format"
 MODULES_KEY = "heldout_modules"
 STORED_PREFIX = "stored."  # stands in the place of a module
 _DESCRIPTION = "schema.json"
-# The trees of `forest` and `boosting`. They run no code from the file, but skops does not trust them, since forged
-# node numbers could crash the interpreter.
-_TREE_TYPES = {"sklearn.tree._tree.Tree", "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"}
+# What built-in models hold besides heldout's classes: trees, and the splines of `preprocess`. They run no code from the
+# file. skops does not trust them by itself, since forged arrays, such as a tree's nodes, could crash the interpreter.
+_LIBRARY_TYPES = {
+    "sklearn.tree._tree.Tree",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "scipy.interpolate._bsplines.BSpline",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
+}
 
 
 def save_export(predictor: object, path: Path) -> list[str]:
@@ -44,7 +49,7 @@ def save_export(predictor: object, path: Path) -> list[str]:
 
 def needing_trust(types: Iterable[str]) -> list[str]:
     """Of the types that skops does not trust by itself, those that no built-in model is made of."""
-    ours = set(map(class_path, STORED_CLASSES.values())) | _TREE_TYPES
+    ours = set(map(class_path, STORED_CLASSES.values())) | _LIBRARY_TYPES
     return [name for name in types if name not in ours]
 
 

@@ -68,7 +68,11 @@ class Predictor(BaseEstimator, ABC):
         inputs = read_new_rows(cells, self.schema)
         for feature in self.schema.features:
             lost = _LOST_BY_PANDAS.intersection(feature.levels)
-            if lost and cells.frame is not None and cells.frame.iloc[:, matches(cells.names, feature.name)].isna().any(axis=None):
+            if (
+                lost
+                and cells.frame is not None
+                and cells.frame.iloc[:, matches(cells.names, feature.name)].isna().any(axis=None)
+            ):
                 raise HeldoutError(
                     f"{feature.name} has NaN, which is also what pandas makes of its level {min(lost)!r}. "
                     "Read the file with keep_default_na=False, and write a real gap as ''."

@@ -99,7 +99,7 @@ def test_a_pipeline_gets_new_text_and_dates_as_given():
 def test_the_built_in_models_open_without_trusting_anything(section, linear, tmp_path):
     frame, new = labelled(mixed(150), section), mixed(20, seed=1)
     members = [linear, {"model": "boosting", "trees": 3}, {"model": "forest", "trees": 3}, "neural_net", "kernel_ridge"]
-    for member in [*members, {"model": "stack", "of": members[:2]}]:
+    for member in [*members, {"model": "stack", "of": members[:2]}, {"model": linear, "preprocess": ["splines"]}]:
         entry = member if isinstance(member, dict) else {"model": member}
         predictor = predictor_of(frame, **{section: {"m": entry}}, **KEYS)
         assert predictor.save(tmp_path / "model.skops") == []

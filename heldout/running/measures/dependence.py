@@ -16,6 +16,7 @@ _POINTS = 9  # on a curve
 # A point is the mean of 100 rows, in all trials together. Many columns get fewer, to keep to about 20,000 predictions.
 _ROWS = (30, 100)
 _PREDICTIONS = 20_000
+_TRIALS = 4  # that measure it, at most; the models of further trials would hardly change the mean
 _CURVES = 6  # that are kept for each model
 
 
@@ -79,25 +80,24 @@ def _quantile_grid(values: np.ndarray) -> Grid:
 
 def dependence(trial: Trial, grids: dict[int, Grid]) -> Dependence:
     """Every column's curve on a few test rows. Which columns matter is known only once all trials have run."""
-    if not grids:
+    measuring = range(0, trial.count, math.ceil(trial.count / _TRIALS))
+    if not grids or trial.number not in measuring:
         return Dependence()
     table, test = trial.table, trial.partition.test
     in_all_trials = np.clip(_PREDICTIONS / (len(grids) * _POINTS), *_ROWS)
-    rows = trial.random(4).choice(test, min(len(test), math.ceil(in_all_trials / trial.count)), replace=False)
-    weights = None if table.weights is None else table.weights[rows]
+    rows = trial.random(4).choice(test, min(len(test), math.ceil(in_all_trials / len(measuring))), replace=False)
     changes = [(j, np.full(len(rows), donor)) for j, grid in grids.items() for donor in grid.rows]
-    title, _ = (response := table.task.predicting.response)(table, trial.predictions)
-    means = (
-        float(np.average(response(table, one)[1], weights=weights)) for one in trial.predict_altered(rows, changes)
-    )
+    title, responses = table.task.predicting.response(table, trial.predict_altered(rows, changes))
+    weights = None if table.weights is None else table.weights[rows]
+    means = iter(np.average(responses.reshape(len(changes), len(rows)), axis=1, weights=weights).tolist())
     curves = {table.schema.features[j].name: Curve(grid.x, [next(means) for _ in grid.x]) for j, grid in grids.items()}
     return Dependence(title, curves)
 
 
 def mean_curves(by_trial: list[Dependence], ranking: list[str]) -> dict[str, Curve]:
-    """The mean over the trials, for the first columns in `ranking` that have a curve."""
+    """The mean over the trials that measured them, for the first columns in `ranking` that have a curve."""
     curves = {}
     for column in [column for column in ranking if column in by_trial[0].curves][:_CURVES]:
-        means = np.array([trial.curves[column].y for trial in by_trial]).mean(axis=0)
+        means = np.array([trial.curves[column].y for trial in by_trial if trial.curves]).mean(axis=0)
         curves[column] = Curve(by_trial[0].curves[column].x, list(map(significant, means)))
     return curves

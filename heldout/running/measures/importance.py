@@ -47,11 +47,13 @@ def importance(trial: Trial) -> Importance:
     if table.weights is not None:
         weights = table.weights[rows] * (1 if weights is None else weights)
     shuffles = [(j, rng.choice(test, len(rows), replace=False)) for j in range(len(features))]
+    altered = trial.predict_altered(rows, shuffles)
+    copies = [altered.take(slice(j * len(rows), (j + 1) * len(rows))) for j in range(len(features))]
 
     metric = next(one for one in table.task.scoring.importance_metrics(score) if one.applies_to(trial.predictions))
     intact, *shuffled = (
         significant(metric.score(table.target[rows], predictions, weights))
-        for predictions in [trial.predictions.take(sample), *trial.predict_altered(rows, shuffles)]
+        for predictions in [trial.predictions.take(sample), *copies]
     )
     losses = {
         feature.name: None if intact is None or after is None else significant(metric.direction * (intact - after))

@@ -36,15 +36,15 @@ class Trial:
     def random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.params.split.seed, self.number, stream])
 
-    def predict_altered(self, rows: np.ndarray, changes: list[tuple[int, np.ndarray]]) -> list[Predictions]:
-        """Predict for one copy of `rows` per change. A change (j, donors) gives feature j the cells of other rows."""
-        per_batch = max(1, _BATCH_CELLS // (len(rows) * len(self.table.schema.features)))
-        found = []
-        for start in range(0, len(changes), per_batch):
-            batch = changes[start : start + per_batch]
-            predictions = self.model.predictions(_altered_copies(self.table.inputs, rows, batch))
-            found += [predictions.take(copy) for copy in np.arange(len(batch) * len(rows)).reshape(len(batch), -1)]
-        return found
+    def predict_altered(self, rows: np.ndarray, changes: list[tuple[int, np.ndarray]]) -> Predictions:
+        """Predict for one copy of `rows` per change, copy after copy.
+
+        The change (j, donors) gives feature j the cells that it has in the rows `donors`.
+        """
+        step = max(1, _BATCH_CELLS // (len(rows) * len(self.table.schema.features)))
+        batches = (changes[start : start + step] for start in range(0, len(changes), step))
+        parts = [self.model.predictions(_altered_copies(self.table.inputs, rows, batch)) for batch in batches]
+        return Predictions.joined(parts)
 
 
 def _altered_copies(inputs: Inputs, rows: np.ndarray, changes: list[tuple[int, np.ndarray]]) -> Inputs:
