@@ -61,7 +61,10 @@ def short_number(value: float | None, digits: int = _DIGITS) -> str:
     if value is None:
         return UNDEFINED
     shown = float(f"{value:.{digits}g}") + 0.0
-    return f"{shown:,.{_MOST_DECIMALS + digits}g}" if abs(shown) < 1e7 else f"{shown:.{digits}g}"
+    if abs(shown) >= 1e7:
+        return f"{shown:.{digits}g}"
+    separator = "," if abs(shown) >= 1e4 else ""  # a year has none
+    return f"{shown:{separator}.{_MOST_DECIMALS + digits}g}"
 
 
 def capitalised(text: str) -> str:

@@ -5,6 +5,7 @@ import sys
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
@@ -99,6 +100,21 @@ def test_the_dependence_of_a_linear_model_has_its_slope(regressors):
     panel = regressors.plot("dependence").axes[0]
     assert panel.get_title() == "size"
     assert np.polyfit(*panel.lines[0].get_data(), deg=1)[0] == pytest.approx(3, abs=0.2)
+
+
+def test_the_dependence_on_a_date_is_labelled_with_dates():
+    frame = prices(200)
+    frame["size"] = pd.Timestamp("2020-01-01") + pd.to_timedelta((frame["size"] * 10).round(), unit="D")
+    study = heldout.compare(frame, "label", regressors={"linear": {"model": "linear"}}, split={"trials": 2})
+    labels = study.plot("dependence").axes[0].get_xticklabels()
+    assert [label.get_text()[:5] for label in labels] == ["2020-"] * 2
+
+
+def test_each_class_has_a_whole_histogram_of_risks(classifiers):
+    histograms = [patch.get_data() for patch in classifiers.plot("risks").axes[0].patches]
+    assert [bars.values @ np.diff(bars.edges) for bars in histograms] == pytest.approx([1, 1])
+    negative, positive = (bars.values @ np.diff(bars.edges**2) / 2 for bars in histograms)  # the mean risks
+    assert positive > negative + 0.1
 
 
 def test_a_curve_that_lies_on_another_is_dashed():

@@ -91,6 +91,14 @@ def test_the_methods_cover_weights_costs_and_the_users_folds_and_metric(tmp_path
         assert part in methods
 
 
+def test_a_model_that_took_a_sample_says_so_at_the_top_and_in_the_methods(tmp_path):
+    forest = {"model": "forest", "trees": 5, "rows": 50}
+    study = heldout.compare(risks(200), "label", classifiers={"forest": forest}, split={"trials": 1})
+    page = page_of(study, tmp_path)
+    assert page.index("a sample of 50 rows") < page.index("Leaderboard")
+    assert re.search("ExtraTreesClassifier.*a sample of 50 rows", section_of(page, "Methods"))
+
+
 def test_a_study_of_supplied_predictions_describes_no_training(tmp_path):
     study = judged(with_predictions(risks(300), {"published": 1, "ours": 0}), score={"reference": "published"})
     page = page_of(study, tmp_path)

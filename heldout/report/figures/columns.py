@@ -8,7 +8,7 @@ from heldout.report.figures.axes import IntervalRow, NothingToDraw, figure_of, f
 from heldout.report.figures.scores import models_to_draw
 from heldout.report.figures.style import GREY, plain
 from heldout.report.reporting import Drawer
-from heldout.report.wording import capitalised, number_format
+from heldout.report.wording import capitalised, number_format, period_name
 
 _MOST_FEATURES = 12
 _LETTERS_ACROSS = 22  # that fit under a panel; longer names of levels are slanted
@@ -50,10 +50,14 @@ def _dependence(contents: Contents, name: str | None) -> Figure:
     figure, panels = panel_grid(title, list(record.dependence), share_y=True)
     figure.supylabel(wrapped(capitalised(record.dependence_of), 30), fontsize="medium")
     slanted_rows = set()
-    for position, (axes, curve) in enumerate(zip(panels, record.dependence.values(), strict=True)):
+    dates = {feature.name for feature in contents.table.schema.features if feature.date_order}
+    for position, (axes, (feature, curve)) in enumerate(zip(panels, record.dependence.items(), strict=True)):
         predictions = np.array(curve.y, dtype=float)
         if not isinstance(curve.x[0], str):
             axes.plot(curve.x, predictions, color=colour, marker=".")
+            if feature in dates:
+                ends = [float(curve.x[0]), float(curve.x[-1])]
+                axes.set_xticks(ends, [period_name(day, day, dated=True) for day in ends])
             continue
         axes.plot(predictions, "o", color=colour)
         labels = [plain(str(level), 16) for level in curve.x]
