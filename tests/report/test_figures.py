@@ -105,7 +105,9 @@ def test_the_dependence_of_a_linear_model_has_its_slope(regressors):
 def test_the_dependence_on_a_date_is_labelled_with_dates():
     frame = prices(200)
     frame["size"] = pd.Timestamp("2020-01-01") + pd.to_timedelta((frame["size"] * 10).round(), unit="D")
-    study = heldout.compare(frame, "label", regressors={"linear": {"model": "linear"}}, split={"trials": 2})
+    study = heldout.compare(
+        frame, "label", regressors={"linear": {"model": "linear"}}, split={"trials": 2}, keep="size"
+    )
     labels = study.plot("dependence").axes[0].get_xticklabels()
     assert [label.get_text()[:5] for label in labels] == ["2020-"] * 2
 
