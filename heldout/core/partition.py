@@ -14,19 +14,6 @@ import numpy as np
 Design = Literal["random", "groups", "periods", "fixed"]
 
 
-class Layout(Protocol):
-    """All that a splitter sees of some rows."""
-
-    @property
-    def strata(self) -> np.ndarray: ...
-
-    @property
-    def groups(self) -> np.ndarray | None: ...
-
-    @property
-    def times(self) -> np.ndarray | None: ...
-
-
 @dataclass(frozen=True)
 class Partition:
     """Row numbers in rising order. Every row that is neither tested nor unused trains."""

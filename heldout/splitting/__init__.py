@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from heldout.core.config import Split
-from heldout.core.partition import Design, Layout, Partition, Partitions
+from heldout.core.partition import Design, Partition, Partitions
 from heldout.core.table import Table
 from heldout.splitting import few_groups, own_folds, periods, random
 from heldout.splitting.few_groups import FEW_GROUPS
@@ -25,9 +25,9 @@ def draw_trials(table: Table, split: Split) -> Iterator[Partition]:
     return {"periods": periods, "groups": few_groups, "random": random}[design_of(table)].trials(table, split)
 
 
-def draw_folds(rows: Layout, count: int, rng: np.random.Generator) -> list[Partition]:
+def draw_folds(table: Table, count: int, rng: np.random.Generator) -> list[Partition]:
     """Up to `count` inner folds of a trial's training rows. They keep groups together and time in order."""
-    return (random if rows.times is None else periods).folds(rows, count, rng)
+    return (random if table.times is None else periods).folds(table, count, rng)
 
 
 def design_of(table: Table) -> Design:

@@ -6,15 +6,16 @@ import numpy as np
 
 from heldout.core.config import Split
 from heldout.core.errors import HeldoutError
-from heldout.core.partition import Layout, Partition
+from heldout.core.partition import Partition
+from heldout.core.table import Table
 from heldout.splitting import random
 
 FEW_GROUPS = 12  # up to here, a random fifth of the groups would be only one or two of them
 
 
-def trials(rows: Layout, split: Split) -> Iterator[Partition]:
+def trials(table: Table, split: Split) -> Iterator[Partition]:
     """A trial per group. Groups that hold one class each are dealt to fewer trials, so that each tests every class."""
-    strata, groups = rows.strata, rows.groups
+    strata, groups = table.strata, table.groups
     assert groups is not None
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
     if len(members) < 2:
@@ -24,7 +25,7 @@ def trials(rows: Layout, split: Split) -> Iterator[Partition]:
     else:
         groups_per_stratum = [random.count_groups(groups[strata == stratum]) for stratum in np.unique(strata)]
         count = min((count for count in groups_per_stratum if count > 1), default=len(members))
-        partitions = random.folds(rows, count, np.random.default_rng(split.seed))
+        partitions = random.folds(table, count, np.random.default_rng(split.seed))
     if any(np.ptp(strata[partition.train]) == 0 for partition in partitions):
         raise HeldoutError(
             "one group holds all the rows of a class, or all the high or low labels, so nothing is left to learn "

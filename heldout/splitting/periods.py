@@ -6,7 +6,8 @@ import numpy as np
 
 from heldout.core.config import Split
 from heldout.core.errors import HeldoutError
-from heldout.core.partition import Layout, Partition
+from heldout.core.partition import Partition
+from heldout.core.table import Table
 from heldout.splitting import random
 
 _FEWEST_PERIODS, _MOST_PERIODS = 5, 10  # enough to see how the score varies between them, at the cost of a fit each
@@ -15,13 +16,13 @@ _LEAST_TRAINING_SHARE = 0.1  # a model fitted on less says little about one that
 _GROUP_TURNS = 4  # lasting groups are tested a quarter at a time, which leaves most of them to train on
 
 
-def trials(rows: Layout, split: Split) -> Iterator[Partition]:
+def trials(table: Table, split: Split) -> Iterator[Partition]:
     """The later half of the rows in periods of equal size, or less of it if there are very few trials."""
-    count = _period_count(rows.strata)
+    count = _period_count(table.strata)
     if split.trials != "auto":
         count = min(count, split.trials)
     tested_share = max(split.test_fraction, min(0.5, count * split.test_fraction))
-    partitions = _periods(rows, count, tested_share, np.random.default_rng(split.seed))
+    partitions = _periods(table, count, tested_share, np.random.default_rng(split.seed))
     if not partitions:
         raise HeldoutError(
             "`time` leaves no period that has earlier rows with different labels to train on. It needs a column with "
@@ -31,10 +32,10 @@ def trials(rows: Layout, split: Split) -> Iterator[Partition]:
     return iter(partitions)
 
 
-def folds(rows: Layout, count: int, rng: np.random.Generator) -> list[Partition]:
+def folds(table: Table, count: int, rng: np.random.Generator) -> list[Partition]:
     """Inner folds that are periods too. Rows that all have one time have no order to respect, and are dealt out."""
-    partitions = _periods(rows, min(count, _period_count(rows.strata)), 0.5, rng)
-    return partitions or random.folds(rows, count, rng)
+    partitions = _periods(table, min(count, _period_count(table.strata)), 0.5, rng)
+    return partitions or random.folds(table, count, rng)
 
 
 def _period_count(strata: np.ndarray) -> int:
@@ -44,8 +45,8 @@ def _period_count(strata: np.ndarray) -> int:
     return int(np.clip(rarest_in_later_half // _RARE_ROWS_PER_PERIOD, _FEWEST_PERIODS, _MOST_PERIODS))
 
 
-def _periods(rows: Layout, count: int, tested_share: float, rng: np.random.Generator) -> list[Partition]:
-    times, groups = rows.times, rows.groups
+def _periods(table: Table, count: int, tested_share: float, rng: np.random.Generator) -> list[Partition]:
+    times, groups = table.times, table.groups
     assert times is not None
     starts = _period_starts(times, count, tested_share)
     shuffled_groups = None if groups is None else rng.permutation(groups.max() + 1)[groups]
@@ -56,7 +57,7 @@ def _periods(rows: Layout, count: int, tested_share: float, rng: np.random.Gener
             test &= times < starts[number + 1]
         if shuffled_groups is not None:
             train, test = _keep_groups_apart(train, test, shuffled_groups, number)
-        if train.any() and np.ptp(rows.strata[train]) > 0:
+        if train.any() and np.ptp(table.strata[train]) > 0:
             partitions.append(Partition(len(times), np.flatnonzero(test), np.flatnonzero(~(train | test))))
     return partitions
 

@@ -15,7 +15,8 @@ import numpy as np
 from heldout.core import limits
 from heldout.core.config import Split
 from heldout.core.errors import HeldoutError
-from heldout.core.partition import Layout, Partition
+from heldout.core.partition import Partition
+from heldout.core.table import Table
 
 _SMALL_TABLE = 3_000  # rows; below it, the luck of the split is a large part of a score's noise, and fits are quick
 _ENOUGH_TEST_ROWS = 100_000  # these give an accuracy to within 0.003, well inside the default `rope`
@@ -23,27 +24,27 @@ _ROWS_PER_EVENT = 10  # a score's noise follows the events, once they are under 
 _MOST_QUEUE_JUMPERS = 10  # single rows that may go before a small group, to keep the sizes exact
 
 
-def trials(rows: Layout, split: Split) -> Iterator[Partition]:
+def trials(table: Table, split: Split) -> Iterator[Partition]:
     """A partition for each of `split.trials`."""
-    count = automatic_trials(rows, split.test_fraction) if split.trials == "auto" else split.trials
-    tests = draw_splits(rows.strata, rows.groups, count, split.test_fraction, split.stratify, split.seed)
-    return (Partition(len(rows.strata), test) for test in tests)
+    count = automatic_trials(table, split.test_fraction) if split.trials == "auto" else split.trials
+    tests = draw_splits(table.strata, table.groups, count, split.test_fraction, split.stratify, split.seed)
+    return (Partition(len(table.strata), test) for test in tests)
 
 
-def automatic_trials(rows: Layout, test_fraction: float) -> int:
+def automatic_trials(table: Table, test_fraction: float) -> int:
     """Two rounds for a small table, one for a larger one, and part of a round, but two trials, for a very large one.
 
     A table counts as no larger than its number of groups, or than its rows outside the commonest stratum allow.
     """
-    size = len(rows.strata) if rows.groups is None else count_groups(rows.groups)
-    size = min(size, _ROWS_PER_EVENT * int(len(rows.strata) - np.bincount(rows.strata).max()))
+    size = len(table.strata) if table.groups is None else count_groups(table.groups)
+    size = min(size, _ROWS_PER_EVENT * int(len(table.strata) - np.bincount(table.strata).max()))
     rounds = 2 if size < _SMALL_TABLE else min(Fraction(1), Fraction(_ENOUGH_TEST_ROWS, size))
     return min(max(2, math.ceil(rounds / Fraction(str(test_fraction)))), limits.TRIALS.most)
 
 
-def folds(rows: Layout, count: int, rng: np.random.Generator) -> list[Partition]:
+def folds(table: Table, count: int, rng: np.random.Generator) -> list[Partition]:
     """Stratified k-fold: shuffle the groups of each stratum, and deal them to the folds in turn."""
-    group_of_row, stratum_of_group = _stratify_groups(rows.strata, rows.groups)
+    group_of_row, stratum_of_group = _stratify_groups(table.strata, table.groups)
     groups = len(stratum_of_group)
     if groups < 2:
         raise HeldoutError("the training rows are all one group, which leaves none to tune on. Remove `tune`.")

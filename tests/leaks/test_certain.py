@@ -26,6 +26,13 @@ def test_an_id_that_repeats_groups_the_rows_and_is_no_feature(name, dropped):
     assert card.findings[-1].startswith(f"Grouped by {name}")
 
 
+def test_a_subject_that_is_kept_as_a_feature_still_groups_the_rows():
+    frame, subject = with_id("patient_id", lambda code, _: code)
+    table, _ = prepared(frame, keep=["patient_id"])
+    assert_groups_are(table, subject)
+    assert "patient_id" in names(table)
+
+
 def test_a_row_without_an_id_stands_alone():
     frame, _ = with_id("patient", lambda code, row: "" if row % 40 == 0 else f"P{code}", noise=2)
     assert prepared(frame)[0].groups.max() + 1 == 110

@@ -18,10 +18,10 @@ from heldout.data.leaks.copies import find_copies, suspect_resampling
 from heldout.data.leaks.giveaways import giveaway_caveats
 from heldout.data.leaks.label_view import Labels
 from heldout.data.leaks.links import first_rows, joined, numbered, repeats, share_of_class
-from heldout.data.leaks.near_copies import suspect_near_copies
+from heldout.data.leaks.near_copies import suspect_close_rows
 from heldout.data.leaks.order import suspect_order, suspect_record_number
 from heldout.data.leaks.probe import ProbeScores, probe
-from heldout.data.leaks.question import LeakageQuestion
+from heldout.data.leaks.question import ask
 from heldout.data.leaks.subjects import repeated_ids, suspect_subjects
 from heldout.data.leaks.suspicion import Suspicion
 from heldout.data.leaks.unused import UnusedColumn
@@ -49,7 +49,7 @@ def check_leakage(
     found, labels = Leakage(table), Labels(table.task.leak_checks, table.target)
     if dataset.independent is not True:
         if table.groups is None:
-            _group_by_ids(found, labels, unused)
+            _group_by_ids(found, labels, unused, kept)
         if table.schema.features:
             _group_copies(found, labels)
         # The user's own groups or folds have answered the question.
@@ -60,16 +60,16 @@ def check_leakage(
     return found
 
 
-def _group_by_ids(found: Leakage, labels: Labels, unused: Sequence[UnusedColumn]) -> None:
+def _group_by_ids(found: Leakage, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int]) -> None:
     """The first id that repeats names the subjects. A later one counts if it gathers them, as families do people."""
-    for column, groups in repeated_ids(found.table, labels, unused):
+    for name, column, groups in repeated_ids(found.table, labels, unused, kept):
         known = found.table.groups
         if known is not None and not (repeats(joined(known, groups)) == repeats(groups) > repeats(known)):
             continue
-        if _keep_together(found, labels, groups, "subject", f"Rows that share a value of {column.name}"):
-            found.subject = column.position
+        if _keep_together(found, labels, groups, "subject", f"Rows that share a value of {name}"):
+            found.subject = column
             found.findings.append(
-                f"Grouped by {column.name}, an id that repeats: the rows that share it stay on one side of each "
+                f"Grouped by {name}, an id that repeats: the rows that share it stay on one side of each "
                 "split. `group` or `independent: true` overrides."
             )
 
@@ -133,7 +133,7 @@ def _weigh_suspicions(
                 remaining = _probed(table, labels, unused, [*kept, feature.column], everywhere=False)
                 if not any(own.matters for _, own in remaining):
                     plain_answer = f"`keep: {json.dumps([*dataset.keep, feature.name], ensure_ascii=False)}`"
-        raise _question(suspicion, scores, title, plain_answer, where)
+        raise ask(suspicion, f"{title} {scores.plain:.2f}", f"{title} {scores.cautious:.2f}", plain_answer, where)
     elif probed:
         suspicion, scores = probed[0]
         found.findings.append(
@@ -153,7 +153,7 @@ def _probed(
         if table.groups is None or table.grouped_by != "subject" or repeats(table.groups) < len(table.groups) / 3:
             distinct = np.arange(len(table.target)) if table.groups is None else first_rows(table.groups)
             suspicions += [suspect_order(table, labels, unused, distinct), suspect_resampling(table, labels)]
-            suspicions += suspect_near_copies(table, labels, distinct, everywhere)
+            suspicions += suspect_close_rows(table, labels, distinct, everywhere)
     probed = [(own, probe(table, labels, own)) for own in suspicions if own and _adds_to(table.groups, own)]
     # One leak often raises several suspicions. They are listed from the most specific, and the first goes ahead of
     # the others unless one of those explains a much larger drop.
@@ -190,17 +190,3 @@ def _split_cautiously(found: Leakage, labels: Labels, suspicion: Suspicion, scor
     found.table, found.subject = table, suspicion.subject if found.subject is None else found.subject
     if suspicion.caveat and scores.matters:
         found.caveats.append(suspicion.caveat)
-
-
-def _question(suspicion: Suspicion, scores: ProbeScores, title: str, plain_answer: str, where: str) -> LeakageQuestion:
-    lines = [
-        f"{where}.independent needs your answer, because data leakage may flatter every score.",
-        " ".join(filter(None, [suspicion.seen, suspicion.caveat])),
-        "A quick model was cross-validated in two ways, which answer different questions:",
-        f"  1. How well does a model predict {suspicion.plain_question}? {title} {scores.plain:.2f}. "
-        f"For this, set {plain_answer}.",
-        f"  2. How well does it predict {suspicion.cautious_question}? {title} {scores.cautious:.2f}. "
-        "For this, set `independent: false`.",
-        "Paste your answer below the dataset's `label`. In Python it is an argument, such as independent=False.",
-    ]
-    return LeakageQuestion("\n".join(lines))

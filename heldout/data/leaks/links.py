@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from heldout.core.privacy import FEWEST_ROWS
+_FEWEST_TESTED = 5  # at the default test share, a class of fewer rows only trains
 
 
 def numbered(keys: np.ndarray, together: np.ndarray | None = None) -> np.ndarray:
@@ -49,10 +49,11 @@ def repeats(groups: np.ndarray) -> int:
 
 
 def share_of_class(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """For each row, the share of its class that its group holds. It is 0 for a class too small to be scored."""
+    """For each row, the share of its class that its group holds. It is 0 in an extra class too small to be tested."""
     cells = numbered(groups.astype(np.int64) * (classes.max() + 1) + classes)
     class_sizes = np.bincount(classes)[classes]
-    return np.where(class_sizes >= FEWEST_ROWS / 2, np.bincount(cells)[cells] / class_sizes, 0)
+    counts = (class_sizes >= _FEWEST_TESTED) | (classes.max() < 2)
+    return np.where(counts, np.bincount(cells)[cells] / class_sizes, 0)
 
 
 def splittable(groups: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from heldout.core.table import Table
 from heldout.data.leaks.features import evenly_spaced, sampled_features, unordered_features
 from heldout.data.leaks.label_view import Labels
-from heldout.data.leaks.links import linked, numbered, repeats, splittable
+from heldout.data.leaks.links import linked, splittable
 from heldout.data.leaks.suspicion import Suspicion
 
 _NEIGHBOURS = 40  # more copies of one row than this go unseen
@@ -23,55 +23,36 @@ _CLUMPED = 1.4  # how much closer, on a log scale, an oversampled class's neares
 _CLUSTER_ROWS = 20  # about as many as oversampling makes from an original row and its neighbours
 
 
-def suspect_near_copies(table: Table, labels: Labels, rows: np.ndarray, everywhere: bool) -> list[Suspicion]:
+def suspect_close_rows(table: Table, labels: Labels, rows: np.ndarray, everywhere: bool) -> Iterator[Suspicion]:
     """Look among `rows`, which are distinct. Of a large table only one region is grouped, unless `everywhere`."""
     columns = _measurements(table, rows)
     if len(columns) < 2 or len(rows) < _FEWEST_ROWS:
-        return []
+        return
     region = next(_regions(table.values, rows, columns, seed=0))
-    points, found = _points(table.values, region, columns), []
-    examined = rows if everywhere else region
+    points, examined = _points(table.values, region, columns), rows if everywhere else region
+    classes = labels.classes[examined]
 
     if _has_clumped_class(points, labels.classes[region]):
-        groups = np.arange(len(table.target))
-        for own in _regions(table.values, examined, columns, seed=0):
-            groups[own] = groups.max() + _clusters(_points(table.values, own, columns))
-        found.append(
-            Suspicion(
-                "The rows of one class lie in clumps or along lines, as after oversampling with SMOTE.",
-                "rows that may be made from those it was trained on",
-                "clusters of rows that it has not seen",
-                "copies",
-                examined,
-                splittable(numbered(groups[examined]), labels.classes[examined]),
-                caveat="If a class was oversampled, no split fully undoes that. Study the original rows.",
-            )
+        yield Suspicion(
+            "The rows of one class lie in clumps or along lines, as after oversampling with SMOTE.",
+            "rows that may be made from those it was trained on",
+            "clusters of rows that it has not seen",
+            "copies",
+            examined,
+            splittable(_clusters(table.values, examined, columns), classes),
+            caveat="If a class was oversampled, no split fully undoes that. Study the original rows.",
         )
 
     first, second = region[_close_pairs(points, _BY_CHANCE)]
     if len(np.unique(first)) > 2 * _BY_CHANCE * len(region) and labels.agreement(first, second):
-        # Now that there are copies, a missed one costs more than a false one. Those that one division into regions
-        # parts, another keeps together.
-        regions = (
-            [region]
-            if len(examined) == len(region)
-            else [own for seed in range(3) for own in _regions(table.values, rows, columns, seed)]
+        yield Suspicion(
+            "Many rows are near copies of another row, with a similar label.",
+            "near copies of the rows that it was trained on",
+            "rows that have no near copy among those",
+            "copies",
+            examined,
+            splittable(_near_copies(table.values, examined, columns), classes),
         )
-        first, second = np.hstack(
-            [own[_close_pairs(_points(table.values, own, columns), 2 * _BY_CHANCE)] for own in regions]
-        )
-        groups = linked(len(table.target), first, second)[examined]
-        found.append(
-            Suspicion(
-                "Many rows are near copies of another row, with a similar label.",
-                "near copies of the rows that it was trained on",
-                "rows that have no near copy among those",
-                "copies",
-                examined,
-                splittable(groups, labels.classes[examined]),
-            )
-        )
-    return [suspicion for suspicion in found if repeats(suspicion.groups)]
 
 
 def _measurements(table: Table, rows: np.ndarray) -> np.ndarray:
@@ -133,8 +114,21 @@ def _has_clumped_class(points: np.ndarray, classes: np.ndarray) -> bool:
     return bool(clumping) and max(clumping) > _CLUMPED * min(clumping)
 
 
-def _clusters(points: np.ndarray) -> np.ndarray:
-    """Ward's clusters, numbered from 1."""
+def _near_copies(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A group for each of `rows`. Now that there are copies, a missed one costs more than a false one."""
+    # Copies that one division into regions parts, another keeps together.
+    seeds = range(1 if len(rows) <= _REGION_ROWS else 3)
+    regions = (region for seed in seeds for region in _regions(values, rows, columns, seed))
+    pairs = [region[_close_pairs(_points(values, region, columns), 2 * _BY_CHANCE)] for region in regions]
+    return linked(len(values), *np.hstack(pairs))[rows]
+
+
+def _clusters(values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """A group for each of `rows`, by Ward's clustering. It ignores the classes, or it would lower any table's score."""
     from scipy.cluster.hierarchy import fcluster, ward
 
-    return fcluster(ward(points), max(10, len(points) // _CLUSTER_ROWS), "maxclust")
+    groups = np.zeros(len(values), dtype=np.intp)
+    for region in _regions(values, rows, columns, seed=0):
+        count = max(10, len(region) // _CLUSTER_ROWS)  # at least two for each fold of the probe
+        groups[region] = groups.max() + fcluster(ward(_points(values, region, columns)), count, "maxclust")
+    return groups[rows]

@@ -111,8 +111,11 @@ def _sort_keys(table: Table, rows: np.ndarray) -> tuple[int, ...]:
     Holding out one class's January while another's trains teaches a model the opposite of the truth. That would lower
     the cautious score of independent rows too.
     """
-    changes = (np.diff(np.nan_to_num(table.values[rows], nan=-1), axis=0) != 0).mean(axis=0)
-    return tuple(f.column for f, share in zip(table.schema.features, changes, strict=True) if f.levels and share < 0.05)
+    return tuple(
+        feature.column
+        for feature, column in zip(table.schema.features, table.values.T, strict=True)
+        if feature.levels and np.mean(np.diff(np.nan_to_num(column[rows], nan=-1)) != 0) < 0.05
+    )
 
 
 def _class_has_its_own_time(table: Table, labels: Labels, order: np.ndarray) -> bool:

@@ -44,7 +44,10 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
     if groups[sample].min() == groups[sample].max() or np.ptp(labels.values[rows]) == 0:
         return ProbeScores(checks.chance, checks.chance, drop=0, matters=False)
 
-    plain_rows = Table(table.task, table.schema, table.values[rows], table.target[rows]).without(suspicion.sort_keys)
+    columns = sampled_features(table)
+    schema = replace(table.schema, features=tuple(table.schema.features[j] for j in columns))
+    plain_rows = Table(table.task, schema, table.values[np.ix_(rows, columns)], table.target[rows])
+    plain_rows = plain_rows.without(suspicion.sort_keys)
     cautious_rows = replace(plain_rows.without([suspicion.feature]), groups=groups[sample])
     plain_rows = replace(plain_rows, groups=None if known is None else known[sample])
     plain, cautious = (_best_row_scores(own, labels, rows) for own in (plain_rows, cautious_rows))
@@ -83,11 +86,11 @@ def _best_row_scores(sample: Table, labels: Labels, rows: np.ndarray) -> np.ndar
 def _encoded(sample: Table) -> np.ndarray:
     """Standard scores with gaps at the mean, and a 0/1 column for each common level. No label is looked at."""
     is_unordered, columns = unordered_features(sample), [np.zeros((len(sample.target), 0))]
-    for j in sampled_features(sample):
-        column = pd.Series(sample.values[:, j])
+    for j, values in enumerate(sample.values.T):
+        column = pd.Series(values)
         if is_unordered[j]:
             levels = column.value_counts().index[:_COMMONEST_LEVELS].to_numpy()
-            columns.append(sample.values[:, [j]] == levels)
+            columns.append(values[:, None] == levels)
         if column.nunique() > (_COMMONEST_LEVELS if is_unordered[j] else 1):
             columns.append(((column - column.mean()) / column.std()).fillna(0).clip(-5, 5).to_numpy()[:, None])
     return np.hstack(columns)

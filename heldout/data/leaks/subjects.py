@@ -16,6 +16,7 @@ from heldout.data.leaks.links import numbered, repeats, splittable
 from heldout.data.leaks.suspicion import Suspicion
 from heldout.data.leaks.unused import UnusedColumn
 from heldout.data.readers.typed import as_text
+from heldout.splitting import FEW_GROUPS
 
 _FEWEST_SUBJECTS = 8  # fewer values are kinds of things, such as regions
 _MANY_LEVELS = 30  # a category with more is as likely to name subjects as kinds
@@ -37,24 +38,30 @@ class _Candidate:
 
 
 def repeated_ids(
-    table: Table, labels: Labels, unused: Sequence[UnusedColumn]
-) -> Iterator[tuple[UnusedColumn, np.ndarray]]:
-    """Columns that are named as ids and repeat, with their groups: first the subjects, such as patient_nbr.
+    table: Table, labels: Labels, unused: Sequence[UnusedColumn], kept: Collection[int]
+) -> Iterator[tuple[str, int, np.ndarray]]:
+    """The name, source column and groups of each id that repeats: first the subjects, such as patient_nbr.
 
     Another id, such as store_id, counts if it says something of the label. A first_name does not, as people share it.
     """
-    subjects = [column for column in unused if is_subject_name(column.name)]
-    others = [column for column in unused if is_id_name(column.name) and not is_subject_name(column.name)]
-    others = [column for column in others if not is_kind_name(column.name) and "name" not in column.name.lower()]
-    for column in [*subjects, *others][:_MOST_UNUSED]:
-        keys = _keys(column.cells, table)
+    ids = [column for column in unused if is_subject_name(column.name) or _is_other_id(column.name)][:_MOST_UNUSED]
+    named = [(column.name, column.position, _keys(column.cells, table)) for column in ids]
+    # To `keep` a patient's number as a feature does not make that patient's rows independent.
+    for feature, values in zip(table.schema.features, table.values.T, strict=True):
+        if feature.column in kept and is_subject_name(feature.name) and len(np.unique(values)) > FEW_GROUPS:
+            named.append((feature.name, feature.column, values))
+    for name, column, keys in sorted(named, key=lambda entry: not is_subject_name(entry[0])):
         groups = numbered(keys, ~np.isnan(keys))
         # A value that most rows have, such as 0, stands for "unknown".
         groups = numbered(groups, np.bincount(groups)[groups] <= len(groups) / 2)
         if repeats(groups) and groups.max() > 1:
             agreement = labels.agreement(*_pairs(keys)[0])
-            if _is_unfair(table, agreement) and (agreement or is_subject_name(column.name)):
-                yield column, groups
+            if _is_unfair(table, agreement) and (agreement or is_subject_name(name)):
+                yield name, column, groups
+
+
+def _is_other_id(name: str) -> bool:
+    return is_id_name(name) and not is_kind_name(name) and "name" not in name.lower()
 
 
 def suspect_subjects(
