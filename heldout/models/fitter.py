@@ -146,15 +146,10 @@ class Fitter:
             train, test = (X.take(rows) if preprocessor is None else X[rows] for rows in (fold.train, fold.test))
             model.fit(train, Training(self.table.take(fold.train), self._objective, self.seed, preprocessor))
             by_fold.append(self._objective.predictions(model, model.scores(test), model.decisions(test)))
-        return _concatenated(by_fold)
+        return Predictions.joined(by_fold)
 
     def _pooled(self, folds: list[Partition], by_fold: list[Predictions]) -> tuple[Table, Predictions]:
-        return self._test_rows(folds), _concatenated(by_fold)
+        return self._test_rows(folds), Predictions.joined(by_fold)
 
     def _test_rows(self, folds: list[Partition]) -> Table:
         return self.table.take(np.concatenate([fold.test for fold in folds]))
-
-
-def _concatenated(parts: list[Predictions]) -> Predictions:
-    predicted, scores = np.concatenate([p.predicted for p in parts]), np.concatenate([p.scores for p in parts])
-    return replace(parts[0], predicted=predicted, scores=scores)

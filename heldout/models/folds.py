@@ -11,7 +11,7 @@ from heldout.splitting import draw_folds
 
 FOLDS = 5
 _TRAINING_ROWS = 30_000  # in all folds together. A table too large for that needs fewer folds to judge a fit.
-_RARE_ROWS = 50  # outside the commonest class, that the folds should hold out between them
+_RARE_ROWS = 100  # outside the commonest class, that the folds should hold out between them
 
 
 def inner_folds(table: Table, seed: int) -> list[Partition]:

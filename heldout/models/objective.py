@@ -33,7 +33,7 @@ class Objective(ABC):
     per row, or else its margin. A regressor has one, the standardised label. `y` is the target as `encode` gives it.
     """
 
-    share_of_features: ClassVar[float]  # that a forest tries at each split
+    share_of_features: ClassVar[float]  # that a forest tries at each split, at least
 
     @abstractmethod
     def encode(self, target: np.ndarray) -> np.ndarray:

@@ -56,4 +56,4 @@ def study_of(frame, entry, trials=2, section="classifiers", score=None, **option
 
 
 def record_of(study, name="mine"):
-    return study._runs[name].record
+    return study._study.runs[name].record

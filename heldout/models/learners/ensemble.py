@@ -41,6 +41,7 @@ class FoldEnsemble(Model):
 
     libraries: ClassVar[tuple[str, ...]] = ("sklearn.ensemble", "sklearn.neural_network", "scipy.optimize")
     is_calibrated = True
+    always_refits = False  # whether that is done without time order too
 
     @abstractmethod
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
@@ -81,7 +82,7 @@ class FoldEnsemble(Model):
                 next(remaining) if np.ptp(fold.train.y) > 0 else dummy().fit(*fold.train) for fold in folds
             ]
             scores = self._validation_scores(self.estimators, folds)
-            if table.times is not None and fitted:
+            if fitted and (self.always_refits or table.times is not None):
                 self.estimators = [self.refit(rows, fitted, training)]
         self.calibration = self.objective.calibrate(scores, *training.validation)
         return self.calibration.apply(scores)
@@ -90,11 +91,7 @@ class FoldEnsemble(Model):
         with own_config():
             X = self.features(X)
             by_fold = [self.fold_scores(estimator, X) for estimator in self.estimators]
-        return self.calibration.apply(self.mean_of(np.array(by_fold)))
-
-    def mean_of(self, scores: np.ndarray) -> np.ndarray:
-        """Combine the folds' scores, which have the shape (folds, rows, outputs)."""
-        return scores.mean(axis=0)
+        return self.calibration.apply(np.mean(by_fold, axis=0))
 
     def validation_loss(self, estimators: list[Any], folds: list[Fold]) -> float:
         """Of all folds together, which is steadier than each fold's own."""

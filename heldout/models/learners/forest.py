@@ -10,22 +10,25 @@ from heldout.models.base import Training, auto_or_count
 from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_early
 from heldout.models.learners.sampling import ROWS, sample_size
 
+_TREES = 100
+_FOLD_TREES = 20  # in each fold, for the calibration and for a stack
+_TRIAL_TREES = 4  # of those, by which a size of leaf is judged
 _LEAF_ROWS = (1, 4, 16)  # the candidates for `min_samples_leaf`
-_TRIAL_TREES = 4  # in each fold, by which a candidate is judged
 _TREE_ROWS = 200_000  # past which a hundred trees would take minutes
 _MEMORY = 600e6  # bytes for all trees. Leaves are made larger where single rows would not fit.
 
 
 @stored_as("extra_trees")
 class ForestModel(FoldEnsemble):
-    """`trees` trees, shared out among the folds. A few trees at each size of leaf decide that size first."""
+    """`trees` trees on all rows. Small forests on the folds choose the size of the leaves, and fit the calibration."""
 
     name = "forest"
     title = "extremely randomised trees (scikit-learn's ExtraTrees{Kind}), tuned and calibrated on inner folds"
     settings: ClassVar = {"trees": auto_or_count(2000), "rows": ROWS}
+    always_refits = True
 
     def __init__(self, trees: Any = "auto", rows: Any = "auto"):
-        self.trees, self.rows = trees, rows
+        self.trees, self.rows = _TREES if trees == "auto" else trees, rows
 
     def notes(self, rows: int) -> list[str]:
         if (size := sample_size(self.rows, _TREE_ROWS, rows)) == rows:
@@ -33,42 +36,33 @@ class ForestModel(FoldEnsemble):
         return [f"Each tree of the forest was grown on a sample of {size:,} rows. `rows: all` gives it every row."]
 
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
-        trees = (150 if len(folds) > 2 else 100) if self.trees == "auto" else self.trees
-        per_fold = -(-trees // len(folds))
-        forests = stop_early(self._candidates(folds, training, trees, min(per_fold, _TRIAL_TREES)))
+        forests = stop_early(self._candidates(folds, training))
         for forest, fold in zip(forests, folds, strict=True):
-            if forest.n_estimators < per_fold:
-                forest.set_params(n_estimators=per_fold, warm_start=True).fit(*fold.train)
+            forest.set_params(n_estimators=_FOLD_TREES, warm_start=True).fit(*fold.train)
         return forests
 
     def refit(self, rows: Rows, estimators: list[Any], training: Training) -> Any:
-        trees, leaf_rows = sum(forest.n_estimators for forest in estimators), estimators[0].min_samples_leaf
-        return self._forest(rows, training, trees, leaf_rows, training.seed)
-
-    def mean_of(self, scores: np.ndarray) -> np.ndarray:
-        """The folds' trees are one forest, which averages probabilities and not their logs."""
-        return self.objective.blend(scores, np.full(len(scores), 1 / len(scores)))
+        return self._forest(rows, training, self.trees, estimators[0].min_samples_leaf, training.seed)
 
     def fold_scores(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         return self.objective.smoothed(super().fold_scores(estimator, X))
 
-    def _candidates(
-        self, folds: list[Fold], training: Training, trees: int, first_trees: int
-    ) -> Iterator[tuple[float, list[Any]]]:
+    def _candidates(self, folds: list[Fold], training: Training) -> Iterator[tuple[float, list[Any]]]:
         rows = sample_size(self.rows, _TREE_ROWS, len(folds[0].train.y))
         outputs = self.objective.as_matrix(folds[0].train.y[:1]).shape[1]
         # A tree has up to two nodes per leaf, and a node takes 64 bytes and 8 more per output.
-        least = int(trees * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
+        least = int(self.trees * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
         for leaf_rows in [least, *(size for size in _LEAF_ROWS if size >= 2 * least)]:
-            forests = [self._forest(fold.train, training, first_trees, leaf_rows, fold.seed) for fold in folds]
+            forests = [self._forest(fold.train, training, _TRIAL_TREES, leaf_rows, fold.seed) for fold in folds]
             yield sum(map(self._error_of_many_trees, forests, folds)), forests
 
     def _forest(self, train: Rows, training: Training, trees: int, leaf_rows: int, seed: int) -> Any:
         rows, columns = train.X.shape
         size = sample_size(self.rows, _TREE_ROWS, rows)
+        tried = round(max(1.5 * columns**0.5, training.objective.share_of_features * columns))
         forest = training.table.task.learning.estimator_classes().forest(
             trees,
-            max_features=max(round(training.objective.share_of_features * columns), min(2, columns)),
+            max_features=min(tried, columns),
             min_samples_leaf=leaf_rows,
             bootstrap=size < rows,
             max_samples=size if size < rows else None,
@@ -85,6 +79,6 @@ class ForestModel(FoldEnsemble):
         X, y, weights = fold.validation
         votes = np.array([tree.tree_.predict(X).reshape(len(X), -1) for tree in forest.estimators_])
         truth = self.objective.as_matrix(y)[:, getattr(forest, "classes_", slice(None))]
-        variance = votes.var(axis=0) / max(1, len(votes) - 1)
+        variance = votes.var(axis=0) / (len(votes) - 1)
         errors = ((votes.mean(axis=0) - truth) ** 2 - variance).sum(axis=1)
         return float(errors.sum() if weights is None else errors @ weights)

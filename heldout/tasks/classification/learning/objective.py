@@ -27,7 +27,7 @@ class LogLoss(Objective):
     shares: np.ndarray  # of the classes in the training rows, with half a row added to each so that none is 0
     cutoff: float | None = None  # the event is predicted above this score; None leaves the model's own decision
 
-    share_of_features = 0.4
+    share_of_features = 0.15
 
     @classmethod
     def of(cls, table: Table) -> Self:
