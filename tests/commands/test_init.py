@@ -49,9 +49,8 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
     run(study, "git", "add", "--all")
     tracked = run(study, "git", "ls-files").splitlines()
     assert [name for name in tracked if name.startswith("data/")] == ["data/input/my_clinic_2024.CSV.dvc"]
-    assert {"metrics/stack.json", *(path.relative_to(study).as_posix() for path in study.glob("plots/**/*.csv"))} <= {
-        *tracked
-    }
+    assert "metrics/stack.json" in tracked
+    assert {path.relative_to(study).as_posix() for path in study.glob("plots/**/*.csv")} <= set(tracked)
     assert len(tracked) < 45
     value = original.splitlines()[2].split(b",")[2]
     assert not any(name.endswith(".skops") or b"," + value + b"," in (study / name).read_bytes() for name in tracked)
