@@ -52,7 +52,7 @@ classifiers:  # names hold only letters, digits, _ and -
     input: marked
     preprocess: [impute, splines, onehot]  # any of impute, scale, splines and onehot
     C: 3  # keys that heldout does not know go to the model
-    solver: newton-cg
+    solver: newton-cholesky  # unlike the default, it gives the same digits on any processor
 
 score:
   threshold: auto  # each model's own decision; or predict the positive class above this probability

@@ -42,14 +42,14 @@ def test_init_says_what_it_understood_and_keeps_rows_out_of_git(clinic, tmp_path
     assert run(study, "git", "status", "--porcelain") == ""
     assert clinic.read_bytes() == original
 
-    edit_params(study, {"split.trials": 2})
+    edit_params(study, {"split.trials": 2, "classifiers": {"nb": {"model": "naive_bayes"}}})
     run(study, "dvc", "repro")
     shutil.copy(clinic, study)
     heldout(study, "export", "model.skops")
     run(study, "git", "add", "--all")
     tracked = run(study, "git", "ls-files").splitlines()
     assert [name for name in tracked if name.startswith("data/")] == ["data/input/my_clinic_2024.CSV.dvc"]
-    assert "metrics/stack.json" in tracked
+    assert "metrics/nb.json" in tracked
     assert {path.relative_to(study).as_posix() for path in study.glob("plots/**/*.csv")} <= set(tracked)
     assert len(tracked) < 45
     value = original.splitlines()[2].split(b",")[2]
@@ -70,7 +70,7 @@ def test_bad_options_leave_nothing_behind(clinic, tmp_path, options, message):
     assert list(tmp_path.iterdir()) == [clinic]
 
 
-def test_git_takes_the_dvc_file_of_any_table_and_no_other_table(finished_study):
+def test_git_takes_the_dvc_file_of_any_table_and_no_other_table(small_study):
     tables = [f"data/input/t.{suffix}" for suffix in ("xlsx", "XLS", "csv.gz", "json")]
     ignored = [
         *tables,
@@ -82,7 +82,7 @@ def test_git_takes_the_dvc_file_of_any_table_and_no_other_table(finished_study):
         "rows.dta",
         "model.pkl",
     ]
-    assert run(finished_study, "git", "check-ignore", *ignored, *(f"{t}.dvc" for t in tables)).split() == ignored
+    assert run(small_study, "git", "check-ignore", *ignored, *(f"{t}.dvc" for t in tables)).split() == ignored
 
 
 def test_a_failure_halfway_leaves_nothing_behind(tmp_path):
@@ -140,7 +140,10 @@ def test_a_study_is_the_same_whichever_way_heldout_was_installed(tmp_path):
     """From this checkout, from a wheel built of it, or from the wheel that a study carries."""
 
     def study_by(wheel, name):
-        site, installer = tmp_path / f"site_{name}", ["uv", "pip", "install", "--offline", "--no-cache", "--no-deps"]
+        site, installer = (
+            tmp_path / f"site_{name}",
+            [sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-cache", "--no-deps"],
+        )
         run(tmp_path, *installer, "--python", sys.executable, "--target", site, wheel)
         where = run(tmp_path, sys.executable, "-c", "import heldout; print(heldout.__file__)", PYTHONPATH=str(site))
         assert where.startswith(str(site))

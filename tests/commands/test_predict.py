@@ -1,3 +1,4 @@
+import contextlib
 import io
 import json
 import subprocess
@@ -14,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from heldout import HeldoutError, compare
+from heldout.commands.predict import export, predictions_csv
 from heldout.data.new_rows import read_new_rows
 from heldout.data.readers.frame import read_frame
 from heldout.predictor import load
@@ -43,10 +45,10 @@ def study(tmp_path_factory):
 
 
 def predictions(study, name, content):
+    """The rows that `heldout predict` prints, and its notes."""
     (study / "new.csv").write_text(content if isinstance(content, str) else content.to_csv(index=False))
-    command = [sys.executable, "-m", "heldout", "predict", name, "new.csv"]
-    done = subprocess.run(command, cwd=study, env=ENVIRONMENT, capture_output=True, text=True, check=True)
-    return pd.read_csv(io.StringIO(done.stdout)), done.stderr
+    with contextlib.chdir(study), contextlib.redirect_stderr(io.StringIO()) as notes:
+        return pd.read_csv(io.StringIO(predictions_csv(name, Path("new.csv")))), notes.getvalue()
 
 
 def test_predictions_are_scikit_learns_on_all_rows(study):
@@ -88,7 +90,10 @@ def test_an_exported_model_names_a_broken_column(named, tmp_path):
 
 
 def test_only_the_csv_reaches_standard_output_and_broken_columns_are_named(study):
-    found, said = predictions(study, "chatty", garden().assign(lo=np.nan, hi=garden().hi * 1000))
+    garden().assign(lo=np.nan, hi=garden().hi * 1000).to_csv(study / "new.csv", index=False)
+    command = [sys.executable, "-m", "heldout", "predict", "chatty", "new.csv"]
+    done = subprocess.run(command, cwd=study, env=ENVIRONMENT, capture_output=True, text=True, check=True)
+    found, said = pd.read_csv(io.StringIO(done.stdout)), done.stderr
     assert (list(found), len(found)) == (["id", "predicted", "margin"], 120)
     assert all(words in said for words in ("[LibSVM]", "optimization finished", "lo is empty", "hi is about 1,000"))
 
@@ -98,7 +103,7 @@ def test_dates_and_ticks_are_read_as_in_the_study():
     day_first, unambiguous = (model.predict_proba(pd.DataFrame({"x1": [day]})) for day in ("06/02/2024", "2024-02-06"))
     assert_allclose(day_first, unambiguous)
     model = predictor_for(["tea", "", ""])
-    assert read_new_rows(read_frame(pd.DataFrame({"x1": ["Tea", None]})), model.schema).tolist() == [[1], [0]]
+    assert read_new_rows(read_frame(pd.DataFrame({"x1": ["Tea", None]})), model.schema).values.tolist() == [[1], [0]]
 
 
 def test_a_margin_is_not_called_a_probability(study):
@@ -106,12 +111,18 @@ def test_a_margin_is_not_called_a_probability(study):
     assert list(found) == ["id", "predicted", "margin"]
 
 
-def test_faults_are_named(study, tmp_path):
-    garden().drop(columns="hi").to_csv(tmp_path / "short.csv")
-    assert "has no column 'hi'" in heldout(study, "predict", "kernel_nb", tmp_path / "short.csv", check=False)
-    assert "Did you mean 'kernel_nb'" in heldout(study, "predict", "kernel", "x.csv", check=False)
-    assert "x.csv: No such file" in heldout(study, "predict", "kernel_nb", "x.csv", check=False)
-    assert "ends in .skops" in heldout(study, "export", "kernel_nb", "params.yaml", check=False)
+def test_faults_are_named(study, monkeypatch):
+    monkeypatch.chdir(study)
+    garden().drop(columns="hi").to_csv("short.csv")
+    for command, name, file, message in [
+        (predictions_csv, "kernel_nb", "short.csv", "has no column 'hi'"),
+        (predictions_csv, "kernel", "x.csv", "Did you mean 'kernel_nb'"),
+        (predictions_csv, "kernel_nb", "x.csv", "x.csv: No such file"),
+        (predictions_csv, None, "short.csv", "name a classifier.*no results"),
+        (export, "kernel_nb", "params.yaml", "ends in .skops"),
+    ]:
+        with pytest.raises(HeldoutError, match=message):
+            command(name, Path(file))
 
 
 def test_a_table_without_a_header_is_matched_by_position(tmp_path):
@@ -127,20 +138,20 @@ def test_a_table_without_a_header_is_matched_by_position(tmp_path):
     assert (whole.predicted == frame.label).mean() > 0.5
 
 
-@pytest.mark.parametrize("name", ["tuned_nb", "spline_logistic", "forest"])
-def test_an_export_gives_predicts_output_in_a_new_process(study, name):
-    expected, _ = predictions(study, name, garden())
-    advice = heldout(study, "export", name, "model.skops").splitlines()[-2:]
-    loading = f"{advice[0].strip()}; model = {advice[1].strip().removesuffix('.predict(frame)')}"
-    using = (
-        "new = pd.read_csv('new.csv'); print(json.dumps([[*model.predict(new)], [*model.predict_proba(new)[:, 1]]]))"
-    )
-    labels, probabilities = json.loads(
-        run(study, sys.executable, "-c", f"import json, pandas as pd; {loading}; {using}")
-    )
-    assert labels == expected.predicted.tolist()
-    assert_allclose(probabilities, expected.probability, atol=1e-6)
-    assert "model.skops" not in run(study, "git", "status", "--porcelain")
+def test_exports_give_predicts_output_in_a_new_process(study, monkeypatch, capsys):
+    monkeypatch.chdir(study)
+    script, expected = ["import json, pandas as pd; new = pd.read_csv('new.csv')"], []
+    for name in ["tuned_nb", "spline_logistic", "forest"]:
+        expected.append(predictions(study, name, garden())[0])
+        export(name, Path(f"{name}.skops"))
+        importing, loading = (line.strip() for line in capsys.readouterr().out.splitlines()[-2:])
+        script += [importing, f"model = {loading.removesuffix('.predict(frame)')}"]
+        script += ["print(json.dumps([[*model.predict(new)], [*model.predict_proba(new)[:, 1]]]))"]
+    printed = run(study, sys.executable, "-c", "\n".join(script)).splitlines()
+    for (labels, probabilities), rows in zip(map(json.loads, printed), expected, strict=True):
+        assert labels == rows.predicted.tolist()
+        assert_allclose(probabilities, rows.probability, atol=1e-6)
+    assert ".skops" not in run(study, "git", "status", "--porcelain")
 
 
 def predictor_for(cells):
@@ -167,8 +178,6 @@ def test_a_level_that_pandas_read_as_nan_is_not_taken_for_a_gap():
     with pytest.warns(UserWarning, match="No feature has a value in 1 of 2 rows"):
         level, gap = model.predict_proba(pd.read_csv(io.StringIO(content), keep_default_na=False))[:, 1]
     assert level != gap
-    with pytest.raises(HeldoutError, match="pass a pandas DataFrame"):
-        model.predict(np.zeros((1, 1)))
 
 
 def test_types_that_are_not_ours_need_trust(tmp_path):

@@ -25,6 +25,7 @@ def followed(tmp_path_factory):
     """The study that the page leaves, and all that its commands printed."""
     folder = tmp_path_factory.mktemp("teams")
     script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/teams.md").read_text()))
+    script = re.sub("dvc (repro|exp run)", r"\g<0> score", script)  # the report is drawn only at the end
     said = run(folder, "sh", "-ec", script.replace("cd team-study\n", "cd team-study\n" + LIGHTER))
     return folder / "team-study", said
 

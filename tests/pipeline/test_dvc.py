@@ -42,7 +42,7 @@ def test_the_outputs_have_the_documented_names(finished_study):
         assert metrics[f"{name}.json"]["accuracy"] == pytest.approx(accuracy, abs=1e-6)
     comparisons = pd.read_csv(finished_study / "plots/comparisons.csv")
     assert list(comparisons) == ["first", "second", "metric", "difference", "low", "high", "p_holm", "verdict"]
-    assert len(comparisons) == (6 + 4) * 6
+    assert comparisons.groupby("metric").size().tolist() == [6 + 4] * 8  # the pairs, and each against the baseline
 
 
 def test_a_forced_run_in_a_clone_on_another_processor_changes_nothing(study, tmp_path):

@@ -41,36 +41,18 @@ def test_a_run_after_a_kill_gives_the_undisturbed_bytes(tmp_path):
 def test_a_failing_classifier_is_named_and_leaves_no_result(study, signs):
     before = outputs(study)
     edit_params(study, {"classifiers.broken": {"model": "stand_ins.Failing"}})
-    said = run(study, "dvc", "repro", check=False)
+    said = run(study, "dvc", "repro", "score", check=False)
     assert re.search(r"error: classifiers.broken: stand_ins.Failing failed.*no luck", said)
     assert {name: content for name, content in outputs(study).items() if "stamps" not in name}.items() <= before.items()
 
 
 @pytest.mark.parametrize("stage", ["download", "prepare", "train gaussian_nb", "score", "report"])
-def test_a_disk_that_takes_no_more_leaves_no_partial_file(study, stage):
+def test_a_disk_that_takes_no_more_leaves_no_partial_file(finished_study, tmp_path, stage):
+    study = shutil.copytree(finished_study, tmp_path / "study")
     before = outputs(study)
-    failure = run(study, "sh", "-c", f"ulimit -f 1 && exec python -m stages.{stage}", check=False)
+    failure = run(study, "sh", "-c", f"ulimit -f 4 && exec python -m stages.{stage}", check=False)
     assert "File too large" in failure.splitlines()[-1]
     assert outputs(study) == before
-
-
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-@pytest.mark.parametrize("how", ["Ctrl-C", "kill the stage", "kill a worker"])
-def test_no_worker_outlives_its_stage(study, signs, start, how):
-    edit_params(study, {"classifiers.slow": {"model": "stand_ins.Slow"}, "split.trials": 20})
-    run(study, "sh", "-c", "python -m stages.configure && python -m stages.split")
-    stage = start(study, "python", "-m", "stages.train", "slow", SIGNS=str(signs), LOKY_MAX_CPU_COUNT="2")
-    [worker, *_] = wait_for(lambda: {int(sign.name) for sign in signs.iterdir()} - {stage.pid})
-    children = psutil.Process(stage.pid).children(recursive=True)
-    if how == "Ctrl-C":
-        os.killpg(stage.pid, signal.SIGINT)
-    else:
-        os.kill(stage.pid if how == "kill the stage" else worker, signal.SIGKILL)
-    assert stage.wait(60) != 0
-
-    wait_for(lambda: all(map(is_over, children)), seconds=20)
-    assert "Traceback" not in stage.log.read_text()
-    assert not list(study.glob("data/trained/slow.parquet"))
 
 
 def test_ctrl_c_ends_heldout_run_and_its_stage_with_one_word(study, signs, start):

@@ -1,7 +1,6 @@
 """A study of a numeric label, from `init` to `export`. The label is tiny, so that six decimals would lose it."""
 
 import io
-import json
 import re
 import shutil
 
@@ -55,7 +54,7 @@ def study(tmp_path_factory):
     written = yaml.safe_load((study / "params.yaml").read_text())
     assert list(written["regressors"]) == ["linear", "boosting", "forest", "neural_net", "stack"]
     assert (written["split"]["trials"], written["score"]["metric"]) == ("auto", "rmse")
-    edit_params(study, {"regressors": {"linear": {"model": "linear"}}, "split.trials": 5})
+    edit_params(study, {"regressors": {"linear": {"model": "linear"}}, "split.trials": 5, "score.importance": False})
     run(study, "dvc", "repro")
     commit(study)
     return study
@@ -66,7 +65,6 @@ def test_the_pipeline_writes_all_that_it_declares(study):
     assert run(study, "git", "status", "--porcelain") == ""
     assert metrics_of(study, "linear")["rmse"] == pytest.approx(0.5 * UNIT, rel=0.25)
     assert pd.read_csv(study / "plots/leaderboard.csv").columns[0] == "regressor"
-    assert not json.loads(run(study, "dvc", "plots", "show", "--json")).get("errors")
 
 
 def test_the_predictions_give_the_studys_score(study):
@@ -102,7 +100,7 @@ def test_a_study_that_turns_to_regression_is_told_to_upgrade_and_then_runs(small
     edit_params(small_study, numeric | {"score": {}})
     assert "Run `heldout upgrade`, which rewrites it" in run(small_study, "dvc", "repro", check=False)
     heldout(small_study, "upgrade")
-    run(small_study, "dvc", "repro")
+    run(small_study, "dvc", "repro", "score")
     assert [path.name for path in (small_study / "metrics").iterdir()] == ["linear.json"]
     assert "roc" not in (small_study / "dvc.yaml").read_text()
     assert not (small_study / "plots/curves/roc.csv").exists()

@@ -37,6 +37,8 @@ def rewrite_pipeline(text: str, template: str, given: dict[str, Stage], moved: l
             known = (*deps_of(given[name]), *deps_of(ours[name]), *modules)
             if added := [dep for dep in deps if dep not in known and not is_moved(dep)]:
                 texts[name] = with_deps(name, ours[name], deps_of(ours[name]) + added)
+            if parse_yaml(texts[name], "dvc.yaml") == {name: stage}:
+                del texts[name]  # it is up to date, so it keeps its layout and comments
         elif name not in texts:
             followed = [(paths.SRC / dep).as_posix() if is_moved(dep) else dep for dep in deps]
             # The pins take the place of release 0.1.0's copy of the library.
