@@ -12,7 +12,9 @@ import pickle
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from multiprocessing import resource_tracker
 from typing import Any
 
@@ -37,20 +39,34 @@ def local_runner(job: Job, fits: int) -> Iterator[Runner]:
         return
 
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(pickled, os.getpid()))
-
-    def run(batch: list[Fit]) -> Iterator[Any]:
-        with _interrupt_postponed():
-            futures = [pool.submit(_run_in_worker, fit) for fit in batch]
-        return (future.result() for future in futures)
-
     try:
-        yield run
+        yield lambda batch: _results(pool, batch, at_once=2 * workers)
     except loky.BrokenProcessPool:
         raise HeldoutError(
             f"a worker process died, most likely for lack of memory. Free some, or use fewer cores ({_ONE_CORE})."
         ) from None
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _results(pool: Executor, fits: list[Fit], at_once: int) -> Iterator[Any]:
+    """In the order of the fits.
+
+    loky's shutdown can print a traceback if some calls have not yet entered its queue. So, as in joblib, it gets no
+    more at once than that queue holds.
+    """
+    waiting, futures = deque(fits), deque[Future[Any]]()
+    while waiting or futures:
+        unfinished = [future for future in futures if not future.done()]
+        if futures and futures[0].done():
+            yield futures.popleft().result()
+        elif waiting and len(unfinished) < at_once:
+            with _interrupt_postponed():
+                futures.append(pool.submit(_run_in_worker, waiting.popleft()))
+                while not (futures[-1].running() or futures[-1].done()):
+                    time.sleep(0.001)
+        else:
+            wait(unfinished, return_when=FIRST_COMPLETED)
 
 
 def _pickled(job: Job) -> bytearray | None:

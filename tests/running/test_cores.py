@@ -117,6 +117,12 @@ def test_an_estimator_that_cannot_be_sent_to_a_worker_runs_in_this_process(monke
     assert board.roc_auc["locking"] == board.roc_auc["plain"]
 
 
+def test_an_error_in_a_worker_arrives_as_it_would_on_one_core(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+    with pytest.raises(heldout.HeldoutError, match=r"^classifiers\.bad: GaussianNB failed"):
+        heldout.compare(make_frame(100), "label", classifiers={"bad": GaussianNB(priors=[1.0])}, split={"trials": 40})
+
+
 def test_studies_in_four_threads_leave_the_callers_warnings_and_threads_as_they_were():
     def study(_):
         return heldout.compare(make_frame(100), "label", classifiers={"nb": GaussianNB()}, split={"trials": 5})
