@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     # Printing a verdict should not have to wait for matplotlib.
     from matplotlib.figure import Figure
 
-    from heldout.predictor import Predictor
     from heldout.report.page import Report
+    from heldout.running.predictor import Predictor
 
 
 class Study:
@@ -55,8 +55,8 @@ class Study:
 
     @property
     def notes(self) -> list[str]:
-        """The choices made in reading the table, such as the columns that were left out."""
-        return [*self._study.card.notes, *self._study.card.private_notes]
+        """The choices made in reading the table and in fitting, such as a column that was left out."""
+        return [*self._study.card.notes, *self._study.card.private_notes, *self._fitting_notes()]
 
     @property
     def leaderboard(self) -> DataFrame:
@@ -134,7 +134,7 @@ class Study:
 
     def predictor(self, name: str | None = None) -> "Predictor":
         """The leader, or the model of that name, fitted on all rows. It is a scikit-learn estimator."""
-        from heldout.predictor import fit_predictor
+        from heldout.running.predictor import fit_predictor
 
         name = name or self.leader
         refuse_unopened(self._study.params.entry(name))
@@ -156,10 +156,13 @@ class Study:
         save_study(self._study, Path(path))
 
     def __repr__(self) -> str:
-        return summary(self._task, self._results, self._study.card)
+        return "\n".join([summary(self._task, self._results, self._study.card), *self._fitting_notes()])
 
     def _repr_html_(self) -> str:
         return self._report().notebook_html()
+
+    def _fitting_notes(self) -> list[str]:
+        return list(dict.fromkeys(note for run in self._study.runs.values() for note in run.record.notes))
 
     def _report(self) -> "Report":
         from heldout.report.page import Report

@@ -48,12 +48,18 @@ def test_the_entries_in_the_manual_run():
         for block in blocks(page, "yaml"):
             entries |= yaml.safe_load(block)["classifiers"]
     entries["forest"]["n_estimators"] = 5
-    study = heldout.compare(make_frame(100).rename(columns={"x1": "risk_score"}), "label", classifiers=entries, split={"trials": 2})
+    study = heldout.compare(
+        make_frame(100).rename(columns={"x1": "risk_score"}), "label", classifiers=entries, split={"trials": 2}
+    )
     assert sorted(study.leaderboard.index) == ["forest", "published", "tuned_threshold"]
 
 
 def test_the_python_pages_run(tmp_path):
-    script = "".join(blocks("docs/python.md", "python") + blocks("docs/predictions.md", "python"))
+    script = "".join(
+        blocks("docs/python.md", "python")
+        + blocks("docs/predictions.md", "python")
+        + blocks("docs/report.md", "python")
+    )
     output = run(tmp_path, sys.executable, "-c", script, MPLBACKEND="agg")
     assert re.search(r"(?s)Use \w+: ROC AUC.*Use \w+: .*cost", output)
     assert {"report.html", "calibration.pdf", "model.skops", "study.heldout"} <= {f.name for f in tmp_path.iterdir()}

@@ -1,1 +1,1 @@
-"""What every part uses: errors, limits, progress and text."""
+"""What every layer shares: the params, the table and its predictions, errors, limits and the privacy rule."""
