@@ -10,7 +10,6 @@ from heldout.models.base import Training, auto_or_count
 from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_early
 from heldout.models.learners.sampling import ROWS, sample_size
 
-_TREES = 100
 _FOLD_TREES = 20  # in each fold, for the calibration and for a stack
 _TRIAL_TREES = 4  # of those, by which a size of leaf is judged
 _LEAF_ROWS = (1, 4, 16)  # the candidates for `min_samples_leaf`
@@ -28,7 +27,7 @@ class ForestModel(FoldEnsemble):
     always_refits = True
 
     def __init__(self, trees: Any = "auto", rows: Any = "auto"):
-        self.trees, self.rows = _TREES if trees == "auto" else trees, rows
+        self.trees, self.rows = trees, rows
 
     def notes(self, rows: int) -> list[str]:
         if (size := sample_size(self.rows, _TREE_ROWS, rows)) == rows:
@@ -42,16 +41,20 @@ class ForestModel(FoldEnsemble):
         return forests
 
     def refit(self, rows: Rows, estimators: list[Any], training: Training) -> Any:
-        return self._forest(rows, training, self.trees, estimators[0].min_samples_leaf, training.seed)
+        return self._forest(rows, training, self._count_trees(training), estimators[0].min_samples_leaf, training.seed)
 
     def fold_scores(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         return self.objective.smoothed(super().fold_scores(estimator, X))
+
+    def _count_trees(self, training: Training) -> int:
+        """A small table can afford more, and gains more from them."""
+        return (200 if len(training.table.target) <= 6000 else 100) if self.trees == "auto" else self.trees
 
     def _candidates(self, folds: list[Fold], training: Training) -> Iterator[tuple[float, list[Any]]]:
         rows = sample_size(self.rows, _TREE_ROWS, len(folds[0].train.y))
         outputs = self.objective.as_matrix(folds[0].train.y[:1]).shape[1]
         # A tree has up to two nodes per leaf, and a node takes 64 bytes and 8 more per output.
-        least = int(self.trees * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
+        least = int(self._count_trees(training) * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
         for leaf_rows in [least, *(size for size in _LEAF_ROWS if size >= 2 * least)]:
             forests = [self._forest(fold.train, training, _TRIAL_TREES, leaf_rows, fold.seed) for fold in folds]
             yield sum(map(self._error_of_many_trees, forests, folds)), forests

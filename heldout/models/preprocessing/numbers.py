@@ -10,8 +10,6 @@ from heldout.models.preprocessing.recipe import Recipe
 from heldout.models.sklearn_config import own_config
 
 
-
-
 @stored_as("number_transformer")
 class NumberTransformer:
     """Imputing needs no scikit-learn, so that the R study's SVM can run without importing it."""

@@ -11,9 +11,6 @@ if TYPE_CHECKING:
 
 _PROSE_WORDS = 15  # in the mean cell. Shorter cells are names of things, whose spellings vary.
 _COMPONENTS = 30  # as in skrub's StringEncoder
-# TF-IDF rows have length 1, spread over many terms. At that length a linear model's default penalty, which suits
-# standardised numbers, would all but silence the text.
-_ROW_LENGTH = 2.0
 
 
 @stored_as("text_transformer")
@@ -35,7 +32,7 @@ class TextTransformer:
         terms = {"analyzer": "word"} if is_prose else {"analyzer": "char_wb", "ngram_range": (3, 4)}
         vectoriser = TfidfVectorizer(min_df=2, sublinear_tf=True, strip_accents="unicode", dtype=np.float32, **terms)
         try:
-            tfidf = vectoriser.fit_transform(cells) * _ROW_LENGTH
+            tfidf = vectoriser.fit_transform(cells)
         except ValueError:
             return self.transform(column)
         # An export would store each numpy integer as a file of its own.
@@ -51,7 +48,7 @@ class TextTransformer:
             return np.zeros((len(column), 1))
         # Cells often repeat, above all when other columns are shuffled to measure their importance.
         positions, distinct = _strings(column).factorize()
-        tfidf = self.vectoriser.transform(distinct) * _ROW_LENGTH
+        tfidf = self.vectoriser.transform(distinct)
         return (tfidf if self.svd is None else self.svd.transform(tfidf))[positions]
 
 
