@@ -14,6 +14,7 @@ import numpy as np
 
 from heldout.core.config import ModelEntry
 from heldout.core.inputs import Inputs
+from heldout.core.rounding import significant
 from heldout.core.table import Table
 from heldout.models.arrays import row_blocks
 from heldout.models.catalog import make_model
@@ -48,9 +49,14 @@ class Equation:
     terms_left_out: int = 0
 
     def shareable(self) -> Self:
-        """Without the private terms."""
-        shown = [term for term in self.terms if not term.is_private]
+        """Without the private terms, and without the digits that differ between machines."""
+        shown = [_rounded(term) for term in self.terms if not term.is_private]
         return replace(self, terms=shown, terms_left_out=self.terms_left_out + len(self.terms) - len(shown))
+
+
+def _rounded(term: Term) -> Term:
+    low, high = (None if end is None else significant(end) for end in (term.low, term.high))
+    return replace(term, coefficient=significant(term.coefficient) or 0.0, low=low, high=high)
 
 
 class _Regressor(NamedTuple):

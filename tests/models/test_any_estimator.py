@@ -15,6 +15,7 @@ from heldout import HeldoutError
 from heldout.core.config import Score
 from heldout.core.yaml_text import parse_yaml
 from heldout.models.fitter import Fitter
+from heldout.predictor import load
 from tests.models.helpers import entry_of, fit, predict, record_of, study_of, table_of
 from tests.studies import make_table
 
@@ -69,9 +70,7 @@ def test_it_runs_quietly_repeats_itself_predicts_and_exports(name, clinic, tmp_p
     predictor = first.predictor()
     assert (predictor.predict(clinic) == clinic.label).mean() > 0.7
     trusted = predictor.save(tmp_path / "model.skops")
-    assert_allclose(
-        heldout.load(tmp_path / "model.skops", trusted).predict_proba(clinic), predictor.predict_proba(clinic)
-    )
+    assert_allclose(load(tmp_path / "model.skops", trusted).predict_proba(clinic), predictor.predict_proba(clinic))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from sklearn.preprocessing import scale
 import heldout
 from heldout import HeldoutError
 from heldout.models.folds import inner_folds
+from heldout.predictor import load
 from heldout.tasks.classification.learning.calibration import TemperatureScaling
 from tests.models.helpers import FOLD_MODELS, fit, predict, record_of, study_of, table_of
 from tests.studies import make_table
@@ -82,7 +83,7 @@ def test_a_u_shaped_column_is_found_among_a_thousand(model):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(700, 1000))
     y = (np.abs(X[:, 617]) + rng.normal(0, 0.2, 700) > 0.67).astype(int)
-    scores = predict(model, table_of(X[:400], y[:400]), X[400:], trees=10 if model == "boosting" else 50).scores
+    scores = predict(model, table_of(X[:400], y[:400]), X[400:], trees=10 if model == "boosting" else "auto").scores
     assert roc_auc_score(y[400:], scores[:, 0]) > 0.85
 
 
@@ -107,6 +108,7 @@ def test_a_category_that_only_names_the_groups_gives_no_confidence():
     assert np.abs(p - 0.5).mean() < 0.1
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("is_numeric", [False, True])
 @pytest.mark.parametrize("seed", range(6))
 def test_tiny_and_degenerate_tables_give_finite_predictions(seed, is_numeric):
@@ -182,7 +184,7 @@ def test_every_built_in_model_exports_with_nothing_to_trust(label, linear, clini
     for name in entries:
         predictor = study.predictor(name)
         assert predictor.save(tmp_path / "model.skops") == []
-        assert (heldout.load(tmp_path / "model.skops").predict(frame) == predictor.predict(frame)).all()
+        assert (load(tmp_path / "model.skops").predict(frame) == predictor.predict(frame)).all()
 
 
 def test_the_defaults_go_from_the_simplest_to_the_stack():

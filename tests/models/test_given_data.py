@@ -22,10 +22,10 @@ from xgboost import XGBClassifier
 from tests.models.helpers import fit, study_of, table_of
 
 
-def assert_as_without_heldout(estimator, frame, new=None):
+def assert_as_without_heldout(estimator, frame, new=None, **options):
     features = frame.drop(columns="label")
     new = features if new is None else new
-    theirs, ours = clone(estimator).fit(features, frame.label), study_of(frame, estimator).predictor()
+    theirs, ours = clone(estimator).fit(features, frame.label), study_of(frame, estimator, **options).predictor()
     order = [theirs.classes_.tolist().index(label) for label in ours.classes_]
     assert_allclose(ours.predict_proba(new), theirs.predict_proba(new)[:, order], atol=1e-5)
     assert (ours.predict(new) == theirs.predict(new)).all()
@@ -49,7 +49,8 @@ def weekday_and_blank(frame):
 def test_dates_and_empty_strings_arrive_as_given(clinic):
     days = pd.to_timedelta(np.random.default_rng(0).integers(400, size=400), unit="D")
     frame = clinic.assign(seen=pd.Timestamp("2020-01-01") + days, ward=clinic.ward.replace("north", ""))
-    assert_as_without_heldout(make_pipeline(FunctionTransformer(weekday_and_blank), LogisticRegression()), frame)
+    pipeline = make_pipeline(FunctionTransformer(weekday_and_blank), LogisticRegression())
+    assert_as_without_heldout(pipeline, frame, keep=["seen"])
 
 
 @pytest.mark.parametrize("dtype", [object, "category"])
@@ -100,7 +101,7 @@ def test_a_booster_takes_strings_gaps_dates_and_any_column_name(booster, clinic)
     days = pd.to_timedelta(np.random.default_rng(0).integers(400, size=400), unit="D")
     frame = clinic.assign(ward=clinic.ward.where(clinic.index % 9 > 0), seen=pd.Timestamp("2020-01-01") + days)
     frame = frame.rename(columns={"dose": "dose [mg], a:b"})
-    study = study_of(frame, booster)
+    study = study_of(frame, booster, keep=["seen"])
     assert study.leaderboard.roc_auc["mine"] > 0.75
     predictor = study.predictor()
     north, east = (predictor.predict_proba(frame.assign(ward=ward))[:, 1].mean() for ward in ("north", "east"))
@@ -121,6 +122,27 @@ def test_an_own_class_gets_the_named_columns_and_without_scores_has_no_roc_auc(e
     figures = study_of(clinic, entry, score={"metric": "accuracy"}).leaderboard.loc["mine"]
     assert figures.accuracy > 0.65
     assert np.isnan(figures.roc_auc)
+
+
+class WithCommonNames(ByAge):
+    def __init__(self, steps=3, estimators=3, estimator="tree", cv=3):
+        self.steps, self.estimators, self.estimator, self.cv = steps, estimators, estimator, cv
+
+    def fit(self, X, y):
+        assert self.cv == 3
+        return super().fit(X, y)
+
+
+def test_an_own_class_may_use_scikit_learns_names_for_other_things(clinic):
+    frame = clinic.assign(site=np.arange(400) % 40)
+    study = study_of(frame, WithCommonNames(), score={"metric": "accuracy"}, group="site")
+    assert study.leaderboard.accuracy["mine"] > 0.65
+
+
+def test_catboost_with_class_weights_predicts_boolean_labels(clinic):
+    frame = clinic[["age"]].assign(label=clinic.label == "yes")
+    study = study_of(frame, CatBoostClassifier(iterations=20, class_weights=[1, 1]))
+    assert study.leaderboard.accuracy["mine"] > 0.7
 
 
 def test_a_scikit_learn_class_with_no_steps_still_gets_those_that_it_needs(clinic):

@@ -105,7 +105,7 @@ def test_outliers_do_not_flatten_kernel_densities():
 
 def test_a_shortened_table_still_is_the_kernel_density():
     values = np.sort(np.random.default_rng(0).standard_cauchy(3000))
-    [table] = tabulate([values], [values.std(ddof=1)])
+    table = tabulate(values, values.std(ddof=1))
     exact = norm.pdf(values[::30, None], values, table.bandwidth).mean(axis=1)
     assert table.shortening is not None
     assert_allclose(table.heights[table.nearest(values[::30])], exact, rtol=0.1)

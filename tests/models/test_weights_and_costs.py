@@ -72,6 +72,7 @@ def test_a_model_that_cannot_take_weights_is_refused_by_name(entry, name, clinic
     ("model", "keys"),
     [
         ("logistic", {}),
+        ("logistic", {"C": 1e-4}),
         ("boosting", {}),
         ("naive_bayes", {"prior": "uniform"}),
         ("sklearn.svm.LinearSVC", {}),

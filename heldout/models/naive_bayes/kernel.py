@@ -1,7 +1,7 @@
-"""Kernel densities, tabulated by linear binning and FFT as R's `density` does, and read as klaR does.
+"""Kernel densities, tabulated from linearly binned values as R's `density` does, and read as klaR does.
 
 The density of m values v is f(x) = sum(phi((x - v) / h)) / (m h), where phi is the standard normal density and h the
-bandwidth (Silverman 1982, algorithm AS 176). A row gets the height of the table's nearest point.
+bandwidth. A row gets the height of the table's nearest point.
 """
 
 import math
@@ -15,9 +15,7 @@ from heldout.core.stored import stored_as
 _POINTS = 512  # as in R
 _MOST_POINTS = 2**18
 _REACH = 8  # bandwidths from a value, past which its kernel is below the floor
-_FFT_NOISE = 1e-14  # times a table's peak
 _FLOOR = 1e-13  # times the lowest peak among the feature's classes
-_BATCH = 32  # tables that are smoothed in one FFT
 
 
 @stored_as("kernel_table")
@@ -52,18 +50,8 @@ def _bandwidth(sd: float, interquartile_range: float, count: int) -> float:
     return 0.9 * (spread if 1e-100 * sd < spread < sd else sd) * count**-0.2
 
 
-def tabulate(samples: Sequence[np.ndarray], sds: Sequence[float]) -> list[KernelTable]:
-    """A table for each sample of sorted, observed values, given its floored standard deviation."""
-    tables = [_binned(values, sd) for values, sd in zip(samples, sds, strict=True)]
-    for points in {len(table.heights) for table in tables}:
-        alike = [table for table in tables if len(table.heights) == points]
-        for start in range(0, len(alike), _BATCH):
-            _smooth(alike[start : start + _BATCH])
-    return tables
-
-
-def _binned(ordered: np.ndarray, sd: float) -> KernelTable:
-    """A table whose heights are, so far, the sample's weights on a grid that reaches 7 bandwidths past it."""
+def tabulate(ordered: np.ndarray, sd: float) -> KernelTable:
+    """The table of a sample of sorted, observed values, given its floored standard deviation."""
     count, origin = len(ordered), ordered.item(0)
     values = ordered - origin
     h = _bandwidth(sd, _quantile(values, 0.75) - _quantile(values, 0.25), count)
@@ -74,59 +62,29 @@ def _binned(ordered: np.ndarray, sd: float) -> KernelTable:
         points = min(max(points, 2 ** math.ceil(math.log2(4 * (values[-1] / h + 14)))), _MOST_POINTS)
     span = values.item(-1)
 
-    # Each value's weight is shared between the grid points on either side of it, by nearness.
     spacing = (span + 14 * h) / (points - 1)
     grid = np.arange(points) * spacing - 7 * h
-    starts = values.searchsorted(grid)
-    starts[-1] = count
+    # R convolves by FFT, whose rounding errors swamp the tails and differ between processors. A direct sum has none.
+    reach = min(int(_REACH * h / spacing) + 1, points // 2 - 1)
+    kernel = np.exp(-0.5 * np.minimum(np.abs(np.arange(-reach, reach + 1.0)) * (spacing / h), 20) ** 2)
+    kernel /= count * max(h * math.sqrt(2 * math.pi), spacing)
+    density = np.convolve(_binned(values, grid, spacing), kernel, mode="same")
+    heights = np.interp(np.arange(points) * ((span + 6 * h) / (points - 1)) - 3 * h, grid, density)
+    return KernelTable(h, origin, span, heights, shortening)
+
+
+def _binned(ordered: np.ndarray, grid: np.ndarray, spacing: float) -> np.ndarray:
+    """Linear binning: each value's weight of 1 is shared between the grid points on either side of it, by nearness."""
+    starts = ordered.searchsorted(grid)
+    starts[-1] = len(ordered)
     counts = starts[1:] - starts[:-1]
     cells = counts.nonzero()[0]
     counts = counts[cells]
-    upper = (np.add.reduceat(values, starts[cells]) - counts * grid[cells]) / spacing
-    weights = np.zeros(points)
+    upper = (np.add.reduceat(ordered, starts[cells]) - counts * grid[cells]) / spacing
+    weights = np.zeros(len(grid))
     weights[cells] = counts - upper
     weights[cells + 1] += upper
-    return KernelTable(h, origin, span, weights / count, shortening)
-
-
-def _smooth(tables: list[KernelTable]) -> None:
-    """Turn binned weights into heights, for tables of one size at once."""
-    h, span = np.array([(table.bandwidth, table.span) for table in tables]).T[:, :, None]
-    smooth = _convolved(np.array([table.heights for table in tables]), span, h)
-    heights = _heights_at(np.arange(smooth.shape[1]), smooth, span, h)
-    heights *= heights > _FFT_NOISE * heights.max(axis=1, keepdims=True)
-    for table, row in zip(tables, heights, strict=True):
-        table.heights = row
-
-
-def _convolved(weights: np.ndarray, span: np.ndarray, h: np.ndarray) -> np.ndarray:
-    """Binned weights (tables, points) smoothed by normal kernels. `span` and `h` have shape (tables, 1)."""
-    points = weights.shape[1]
-    spacing = (span + 14 * h) / (points - 1)
-    # The grid's empty ends are wide enough that nothing wraps around, so the FFT needs no padding.
-    spectrum = np.fft.rfft(weights)
-    if (h >= 3 * spacing).all():
-        # The transform of so wide a kernel is itself a normal curve, which is nothing past its first few terms.
-        rate = 2 * math.pi * h / (spacing * points)
-        terms = np.arange(min(int(10 / rate.min()), points // 2) + 1)
-        kernel = np.exp(-0.5 * np.minimum(terms * rate, 20) ** 2) / spacing
-        return np.fft.irfft(spectrum[:, : len(terms)] * kernel, points)
-    half = np.exp(-0.5 * np.minimum(np.arange(points // 2 + 1) * (spacing / h), 20) ** 2)
-    half /= np.maximum(h * math.sqrt(2 * math.pi), spacing)
-    return np.fft.irfft(spectrum * np.fft.rfft(np.concatenate([half, half[:, -2:0:-1]], axis=1)))
-
-
-def _heights_at(index: np.ndarray, smooth: np.ndarray, span: np.ndarray, h: np.ndarray) -> np.ndarray:
-    """Read points of the tables, which reach 3 bandwidths past the values, off the grid, which reaches 7."""
-    points = smooth.shape[1]
-    spacing = (span + 14 * h) / (points - 1)
-    place = index * ((span + 6 * h) / (points - 1) / spacing) + 4 * h / spacing
-    below = np.minimum(place.astype(np.intp), points - 2)
-    place -= below
-    below += np.arange(len(smooth))[:, None] * points
-    heights = smooth.take(below)
-    heights += place * (smooth.take(below + 1) - heights)
-    return heights
+    return weights
 
 
 def _quantile(ordered: np.ndarray, share: float) -> float:

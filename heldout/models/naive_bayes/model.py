@@ -78,11 +78,9 @@ class NaiveBayesModel(Model):
         for columns in ordered:
             columns.sort()  # NaN goes last
         counts, sds = normal.count[:, numeric].astype(int), normal.sd[:, numeric]
-        by_class = [
-            tabulate([column[:observed] for column, observed in zip(columns, count, strict=True)], sd.tolist())
-            for columns, count, sd in zip(ordered, counts, sds, strict=True)
-        ]
-        self.tables += zip(numeric.tolist(), map(Kernel, zip(*by_class, strict=True)), strict=True)
+        for i, j in enumerate(numeric.tolist()):
+            tables = [tabulate(ordered[c][i, : counts[c, i]], sds.item(c, i)) for c in range(len(ordered))]
+            self.tables.append((j, Kernel(tables)))
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         totals = np.repeat(self.log_prior[:, None], len(X), axis=1)

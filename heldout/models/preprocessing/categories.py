@@ -10,14 +10,14 @@ from heldout.core.table import Table
 from heldout.models.folds import FOLDS, folds_of
 
 MANY_LEVELS = 32  # past which a category's rare levels are pooled, or it is target encoded
-_RARE_ROWS = 5  # a level with fewer training rows is rare
+RARE_ROWS = 5  # a level with fewer training rows is rare
 _SMOOTHING_ROWS = 5.0  # of the overall mean, added to each level's own rows
 
 
 def count_levels(codes: np.ndarray) -> tuple[int, int]:
     """How many levels one column holds, and how many of those are not rare."""
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-    return np.count_nonzero(counts), np.count_nonzero(counts >= _RARE_ROWS)
+    return np.count_nonzero(counts), np.count_nonzero(counts >= RARE_ROWS)
 
 
 def level_encoder(onehot: bool, pooled: bool, most_levels: int | None) -> Any:
@@ -27,7 +27,7 @@ def level_encoder(onehot: bool, pooled: bool, most_levels: int | None) -> Any:
     """
     from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
-    pooling = {"min_frequency": _RARE_ROWS, "max_categories": most_levels and most_levels + 1} if pooled else {}
+    pooling = {"min_frequency": RARE_ROWS, "max_categories": most_levels and most_levels + 1} if pooled else {}
     if onehot:
         return OneHotEncoder(handle_unknown="infrequent_if_exist", **pooling)
     return OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1, encoded_missing_value=-1, **pooling)

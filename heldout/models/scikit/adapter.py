@@ -48,19 +48,16 @@ class ScikitModel(Model):
             libraries.make_repeatable(self.estimator, seed)
             self.takes_weights = libraries.weight_argument(self.estimator) is not None
         last = libraries.step_at(self.estimator, -1)
-        given = libraries.settings_of(last)
         self.is_linear = type(last).__module__.startswith(_LINEAR_MODULES) or type(last).__name__.startswith("Linear")
-        self.is_penalised = any(key in given for key in ("C", "Cs", "alpha", "alphas")) and not (
-            given.get("penalty", "") is None or given.get("C") == np.inf or given.get("alpha") == 0
-        )
+        self.is_penalised = self.is_linear and _has_penalty(libraries.settings_of(last))
 
     def recipe(self, asked: tuple[str, ...] | None) -> Recipe | None:
         """An object gets the table's own columns unless it asks for steps, and an import path if it asks for none."""
         from sklearn.utils import get_tags
 
         parts = list(libraries.parts_of(self.estimator))
-        codes_its_own = any(hasattr(part, "steps") or libraries.library_of(part) not in _NUMBERS_ONLY for part in parts)
-        if (self.is_object and not asked) or (asked == () and codes_its_own):
+        is_foreign = any(libraries.library_of(part) not in _NUMBERS_ONLY for part in parts)
+        if (self.is_object and not asked) or (asked == () and (is_foreign or any(map(libraries.is_pipeline, parts)))):
             return None
         with self.reporting_errors():
             tags = get_tags(self.estimator).input_tags
@@ -119,3 +116,11 @@ class ScikitModel(Model):
             if self.frame_maker and any(sign in cause for sign in _SIGNS_OF_RAW_COLUMNS):
                 fix = _RAW_COLUMNS_FIX
             raise HeldoutError(f"{self.path} failed: {cause}. {fix}") from None
+
+
+def _has_penalty(settings: dict[str, Any]) -> bool:
+    """Whether a linear model's settings shrink its coefficients."""
+    switched_off = {"penalty": None, "C": np.inf, "alpha": 0}
+    if any(key in settings and np.all(settings[key] == off) for key, off in switched_off.items()):
+        return False
+    return any(key in settings for key in ("C", "Cs", "alpha", "alphas"))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from heldout.core.inputs import Inputs
 from heldout.core.stored import stored_as
+from heldout.models.preprocessing.categories import RARE_ROWS
 from heldout.models.scikit import libraries
 
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ class FrameMaker:
     """Decides on the training rows what to change, and then does the same for all rows.
 
     A booster that is given the columns directly takes only numbers and categories. So it gets dates as days since
-    1970, and other columns of strings as categories. A Pipeline that picks its categories by a dtype that none of
-    them has would silently lose them, so it gets them in that dtype.
+    1970, and strings as categories, in which a rare text counts as a gap. A Pipeline that picks its categories by a
+    dtype that none of them has would silently lose them, so it gets them in that dtype.
     """
 
     def __init__(self, estimator: Any, inputs: Inputs):
@@ -38,7 +39,8 @@ class FrameMaker:
             if not (feature.levels or feature.is_text):
                 self.dates += [j] if frame[name].dtype.kind not in "biuf" else []
             elif j not in declared_text and name not in declared_text:
-                self.levels[name] = sorted({"", *_strings(frame[name])})
+                counts = _strings(frame[name]).value_counts()
+                self.levels[name] = sorted({"", *counts.index[counts >= (RARE_ROWS if feature.is_text else 1)]})
             if library in ("lightgbm", "xgboost") and _REFUSED_IN_NAMES.search(str(name)):
                 self.new_names[name] = f"{_REFUSED_IN_NAMES.sub('_', name)}_{j}"
         libraries.declare_categories(first, list(self.levels))

@@ -43,12 +43,18 @@ def settings_of(part: Any) -> dict[str, Any]:
     return part.get_params(deep=False) if hasattr(part, "get_params") else {}
 
 
+def is_pipeline(estimator: Any) -> bool:
+    from sklearn.pipeline import Pipeline
+
+    return isinstance(estimator, Pipeline)
+
+
 def step_at(estimator: Any, position: int) -> Any:
     """The estimator that first sees the features (0) or that predicts (-1), within Pipelines and wrappers."""
-    if hasattr(estimator, "steps"):
+    if is_pipeline(estimator):
         return step_at(estimator.steps[position][1], position)
     inner = settings_of(estimator).get("estimator")
-    return estimator if inner is None else step_at(inner, position)
+    return step_at(inner, position) if hasattr(inner, "fit") else estimator
 
 
 def unfitted_copy(value: Any) -> Any:
@@ -125,15 +131,16 @@ def weight_argument(estimator: Any) -> str | None:
     from sklearn import get_config
     from sklearn.utils.validation import has_fit_parameter
 
-    if hasattr(estimator, "steps"):
+    if is_pipeline(estimator):
         name, last = estimator.steps[-1]
         inner = weight_argument(last)
         if inner is None or any(hasattr(step, "fit_resample") for _, step in estimator.steps):
             return None
         return inner if get_config()["enable_metadata_routing"] else f"{name}__{inner}"
     given = settings_of(estimator)
-    wrapped = [given[key] for key in ("estimator", "regressor") if given.get(key) is not None]
-    arguments = {weight_argument(inner) for inner in [*wrapped, *(m for _, m in given.get("estimators", []))]}
+    members = given["estimators"] if isinstance(given.get("estimators"), list) else []
+    wrapped = [given.get("estimator"), given.get("regressor"), *(m[-1] if isinstance(m, tuple) else m for m in members)]
+    arguments = {weight_argument(inner) for inner in wrapped if hasattr(inner, "fit")}
     if has_fit_parameter(estimator, "sample_weight"):
         return "sample_weight" if arguments <= {"sample_weight"} else None
     # A wrapper such as GridSearchCV passes its arguments on to the estimators within it.

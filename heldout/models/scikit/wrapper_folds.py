@@ -11,7 +11,7 @@ import numpy as np
 from heldout.core.stored import stored_as
 from heldout.core.table import Table
 from heldout.models.folds import FOLDS, folds_of
-from heldout.models.scikit.libraries import parts_of, settings_of
+from heldout.models.scikit.libraries import library_of, parts_of, settings_of
 
 
 @contextmanager
@@ -23,17 +23,27 @@ def dependent_folds(estimator: Any, table: Table, seed: int) -> Iterator[bool]:
     splitters = []
     is_dependent = table.groups is not None or table.times is not None
     for part in list(parts_of(estimator)) if is_dependent else []:
-        given = settings_of(part)
-        cv = given.get("cv", "prefit")
-        is_encoder = "target_type" in given  # TargetEncoder, which takes no splitter before scikit-learn 1.9
-        if hasattr(cv, "get_n_splits") or (isinstance(cv, int | float | None) and not is_encoder):
+        if _takes_a_splitter(part):
+            given = settings_of(part)
             # These predict every row once, which folds in time order cannot do.
-            tests_every_row = is_encoder or "final_estimator" in given or given.get("ensemble") is False
-            splitters.append(TableSplitter(replace(table, times=None) if tests_every_row else table, cv, seed))
+            tests_every_row = "target_type" in given or "final_estimator" in given or given.get("ensemble") is False
+            splitters.append(TableSplitter(replace(table, times=None) if tests_every_row else table, given["cv"], seed))
             part.set_params(cv=splitters[-1])
     yield bool(splitters)
     for splitter in splitters:
         del splitter.table  # the fitted estimator may be exported
+
+
+def _takes_a_splitter(part: Any) -> bool:
+    """Whether its `cv` is a splitter, or is a number or None that stands for one."""
+    given = settings_of(part)
+    if "cv" not in given or hasattr(given["cv"], "get_n_splits"):
+        return "cv" in given
+    # TargetEncoder takes only a number before scikit-learn 1.9, and so may a class of the user's.
+    is_wrapper = hasattr(given.get("estimator"), "fit") or (
+        library_of(part) == "sklearn" and "target_type" not in given
+    )
+    return is_wrapper and isinstance(given["cv"], int | float | None)
 
 
 @stored_as("table_splitter")

@@ -70,9 +70,13 @@ class ScikitClassifier(ScikitModel):
         return None if follows_scores else self._predict(X)
 
     def _predict(self, X: Any) -> np.ndarray:
-        with self.reporting_errors():
-            predicted = self.ask("predict", X).ravel().astype(self.labels.dtype)
-            return self.seen[self.labels.searchsorted(predicted)]
+        predicted = self.ask("predict", X).ravel()
+        # CatBoost answers in strings where the labels are True and False.
+        labels = self.labels.astype(str) if str in map(type, predicted[:1].tolist()) else self.labels
+        matches = predicted[:, None] == labels
+        if not matches.any(axis=1).all():
+            raise HeldoutError(f"{self.path} predicted a label that it was not fitted to. Check its `predict`.")
+        return self.seen[matches.argmax(axis=1)]
 
 
 def _decides_by_probability(estimator: Any) -> bool:

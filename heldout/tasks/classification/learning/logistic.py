@@ -26,7 +26,6 @@ class LogisticModel(Model):
     title = "logistic regression (scikit-learn's LogisticRegression)"
     settings: ClassVar = {"C": AUTO_OR_POSITIVE}
     libraries = ("sklearn.linear_model",)
-    is_calibrated = True
     is_linear = True
 
     estimator: Any = None  # None if the training rows had a single class
@@ -46,6 +45,7 @@ class LogisticModel(Model):
         is_plain = width <= _PLAIN_WIDTH and counts.min() >= _PLAIN_ROWS_PER_WEIGHT * width
         self.cost = (_PLAIN_C if is_plain else 1.0) if self.C == "auto" else float(self.C)
         self.is_penalised = self.cost < _PLAIN_C
+        self.is_calibrated = not self.is_penalised
         if len(self.seen) > 1:
             # Exact Newton steps take few passes over the rows, but only a narrow model can afford them.
             is_narrow = width * (1 if len(self.seen) == 2 else len(self.seen)) <= 2 * _PLAIN_WIDTH

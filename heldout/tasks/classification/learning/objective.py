@@ -63,7 +63,7 @@ class LogLoss(Objective):
     def predictions(self, model: Model, scores: np.ndarray, decisions: np.ndarray | None = None) -> Predictions:
         # Seven digits rank and threshold as well as sixteen, and rarely differ between machines.
         events = event_scores(scores, model.gives_probabilities).clip(-_LARGEST_SCORE, _LARGEST_SCORE)
-        events = events.round(12).astype(np.float32) + np.float32(0)  # which turns -0 into 0
+        events = events.round(8).astype(np.float32) + np.float32(0)  # which turns -0 into 0
         predicted = best_class(scores) if decisions is None else decisions
         return Predictions(predicted.astype(np.int16), events, model.gives_probabilities, model.gives_scores)
 

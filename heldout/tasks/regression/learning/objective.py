@@ -1,5 +1,6 @@
 """How a regressor's scores relate to the label: they are the label, standardised, so its units never matter."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -50,7 +51,9 @@ class SquaredError(Objective):
 
     def predictions(self, model: Model, scores: np.ndarray, decisions: np.ndarray | None = None) -> Predictions:
         no_scores = np.zeros((len(scores), 0), dtype=np.float32)
-        return Predictions(self.outcome_values(model, scores)[:, 0], no_scores, are_log_odds=False, has_scores=False)
+        # To about a hundred-millionth of the label's spread, since further digits differ between machines.
+        predicted = self.outcome_values(model, scores)[:, 0].round(8 - math.floor(math.log10(self.sd))) + 0.0
+        return Predictions(predicted, no_scores, are_log_odds=False, has_scores=False)
 
     def scores_of(self, predictions: Predictions) -> np.ndarray:
         return self.encode(predictions.predicted)[:, None]
