@@ -19,7 +19,7 @@ from heldout.models.scikit.building import IMPORT_PATH, nested_models
 from heldout.models.stack import StackModel, members_of
 from heldout.models.svm import LinearSVMModel
 
-_FOR_EVERY_TASK = BoostingModel, ForestModel, NeuralNetModel, KernelRidgeModel, StackModel
+_FOR_EVERY_TASK: list[type[Model]] = [BoostingModel, ForestModel, NeuralNetModel, KernelRidgeModel, StackModel]
 
 
 def built_in_models(task: Task) -> dict[str, type[Model]]:

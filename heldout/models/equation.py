@@ -212,7 +212,7 @@ def _margins(fitted: FittedModel, table: Table, regressors: list[_Regressor]) ->
     if not (is_built_in and preprocessor) or model.is_penalised or table.groups is not None or table.times is not None:
         return None
     X, numbers = table.values.copy(), preprocessor.number_columns
-    X[:, numbers] = np.where(np.isnan(X[:, numbers]), preprocessor.numbers.medians, X[:, numbers])
+    X[:, numbers] = preprocessor.numbers.imputed(X[:, numbers])
     design = np.column_stack([np.ones(len(X)), *(regressor.values(X) for regressor in regressors)])
     # Standardised columns keep the inverse accurate. `to_table` maps their coefficients back to the table's units.
     varies = np.append(True, np.ptp(design[:, 1:], axis=0) > 0)

@@ -134,8 +134,7 @@ class Fitter:
             preprocessor = Preprocessor()
             X = preprocessor.fit_transform(self.table, recipe, self._objective, self.seed)
             self._preprocessed[recipe] = preprocessor, X
-        preprocessor, X = self._preprocessed[recipe]
-        return preprocessor, X
+        return self._preprocessed[recipe]
 
     def _refit_on_folds(self, entry: ModelEntry, chosen: Settings) -> Predictions:
         """Out-of-fold predictions. These models' preprocessing sees no labels, so it is not repeated for each fold."""

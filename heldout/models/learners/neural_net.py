@@ -80,7 +80,9 @@ class NeuralNetModel(FoldEnsemble):
             random_state=seed,
         )
         # One array in double precision would make all of the arithmetic so, at half the speed.
-        train = Rows(*(a.astype(np.float32) if a is not None and a.dtype == float else a for a in train))
+        X, y, weights = train
+        y = y.astype(np.float32) if y.dtype == float else y
+        train = Rows(X, y, None if weights is None else weights.astype(np.float32))
         rng, stage = np.random.default_rng(seed), None
         order = rng.permutation(rows)
         for first, last in itertools.pairwise(np.unique(np.linspace(0, steps, _STAGES + 1).astype(int))):

@@ -17,7 +17,7 @@ _SMOOTHING_ROWS = 5.0  # of the overall mean, added to each level's own rows
 def count_levels(codes: np.ndarray) -> tuple[int, int]:
     """How many levels one column holds, and how many of those are not rare."""
     counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp))
-    return np.count_nonzero(counts), np.count_nonzero(counts >= RARE_ROWS)
+    return int((counts > 0).sum()), int((counts >= RARE_ROWS).sum())
 
 
 def level_encoder(onehot: bool, pooled: bool, most_levels: int | None) -> Any:

@@ -20,7 +20,7 @@ class NumberTransformer:
     def fit_transform(self, X: np.ndarray, recipe: Recipe) -> np.ndarray:
         if recipe.steps & {"impute", "splines"}:
             self.medians = medians(X)
-        X = self.transform(X)
+        X = self.imputed(X)
         if not (recipe.steps & {"scale", "splines"} and X.size):
             return X
         # A column that is constant in training has no scale, so it must say nothing about new rows either.
@@ -30,9 +30,13 @@ class NumberTransformer:
         with own_config():
             return self.scaler.fit_transform(X)
 
+    def imputed(self, X: np.ndarray) -> np.ndarray:
+        if self.medians is None or not (missing := np.isnan(X)).any():
+            return X
+        return np.where(missing, self.medians, X)
+
     def transform(self, X: np.ndarray) -> np.ndarray:
-        if self.medians is not None and (missing := np.isnan(X)).any():
-            X = np.where(missing, self.medians, X)
+        X = self.imputed(X)
         if self.scaler is None:
             return X
         with own_config():

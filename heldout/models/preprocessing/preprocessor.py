@@ -52,7 +52,7 @@ class Preprocessor:
         if is_category.any() or self.texts:
             with own_config():
                 blocks += self._fit_categories(table, recipe, objective, seed)
-                reduce = recipe.text == "svd"
+                reduce = recipe.reduces_text
                 blocks += [text.fit_transform(table.given[name], reduce, seed) for name, text in self.texts.items()]
 
         rows, width = len(table.target), sum(block.shape[1] for block in blocks)

@@ -1,7 +1,6 @@
 """What a model needs done to its features."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 STANDARD_STEPS = ("impute", "scale", "onehot")
 
@@ -13,11 +12,11 @@ class Recipe:
     # many levels is target encoded, and the matrix has single precision.
     robust: bool = False
     takes_sparse: bool = False
-    text: Literal["tfidf", "svd"] = "svd"  # a sparse column per term, or a few dense components of those
+    reduces_text: bool = True  # to a few dense components, rather than a sparse column per term
     most_levels: int | None = None  # of one category, for a model that can take only so many
 
 
 def linear_recipe(asked: tuple[str, ...] | None) -> Recipe:
     """For the built-in linear models: the steps asked for, and those that they cannot do without."""
     steps = frozenset({"impute", "onehot", *(STANDARD_STEPS if asked is None else asked)})
-    return Recipe(steps, takes_sparse=True, text="tfidf")
+    return Recipe(steps, takes_sparse=True, reduces_text=False)

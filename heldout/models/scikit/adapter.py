@@ -66,8 +66,7 @@ class ScikitModel(Model):
         # It also gets the steps that it cannot do without.
         steps |= (set() if tags.allow_nan else {"impute"}) | (set() if levels else {"onehot"})
         is_sparse = tags.sparse and {"impute", "onehot"} <= steps
-        text = "tfidf" if is_sparse else "svd"
-        return Recipe(frozenset(steps), takes_sparse=is_sparse, text=text, most_levels=levels)
+        return Recipe(frozenset(steps), takes_sparse=is_sparse, reduces_text=not is_sparse, most_levels=levels)
 
     def fit_estimator(self, X: Any, y: np.ndarray, training: Training) -> None:
         import pandas as pd

@@ -75,9 +75,9 @@ class TableSplitter:
         """A wrapper within a wrapper sees only some rows, which it tells by their pandas index."""
         if X is None or np.shape(X)[0] == len(self.table.target):
             return self.table
-        for rows in (getattr(y, "index", None), getattr(X, "index", None)):
-            if hasattr(rows, "to_numpy") and len(rows) < len(self.table.target):
-                return self.table.take(rows.to_numpy())
+        for data in (y, X):
+            if hasattr(data, "iloc") and len(data) < len(self.table.target):
+                return self.table.take(data.index.to_numpy())
         warnings.warn("A nested `cv` could not be told the rows' groups or times. Use `tune` instead.", stacklevel=2)
         rows = np.shape(X)[0]
         return Table(self.table.task, self.table.schema, np.zeros((rows, 0)), np.unique(y, return_inverse=True)[1])
