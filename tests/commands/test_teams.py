@@ -65,6 +65,13 @@ def test_the_page_leads_through_a_feature_stage_and_a_merge_without_conflicts(fo
         assert f"{named} was committed without" in changes(edited, "HEAD~1", "HEAD")["warnings"][0]
     assert "the stage features has changed" in heldout(edited, "predict", "nb", "new_features.csv", check=False)
 
+    # The stage alone was run, and the study was not.
+    script = edited / "src/features.py"
+    script.write_text(script.read_text().replace("round(1)", "round(0)"))
+    run(edited, "dvc", "repro", "features")
+    commit(edited, "Run only the features")
+    assert "data/input/features.csv was committed without" in changes(edited, "HEAD", "HEAD")["warnings"][0]
+
 
 def test_a_clone_that_lacks_the_merge_setting_gets_through_its_conflicts_with_one_run(small_study):
     study = small_study

@@ -117,6 +117,12 @@ def test_a_study_of_the_second_release_keeps_its_splits_and_its_scores(second, t
     assert [entry["difference"] for entry in found["classifiers"].values()] == pytest.approx([0, 0], abs=1e-3)
 
 
+def test_a_study_that_was_not_upgraded_is_told_to_be(second, tmp_path):
+    study = shutil.copytree(second, tmp_path / "study")
+    for command in (["dvc", "repro", "-f"], ["heldout", "run"]):
+        assert "`heldout upgrade`" in run(study, *command, check=False)
+
+
 def test_an_export_of_the_first_release_gives_the_same_predictions(first, tmp_path):
     command = first, first.parent, sys.executable, "-m", "heldout"
     old(*command, "export", "mine", tmp_path / "model.skops")

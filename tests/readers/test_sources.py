@@ -14,7 +14,7 @@ from heldout.core.errors import HeldoutError
 from heldout.data.sources import download
 from heldout.data.sources.builtin import builtin_table
 from heldout.data.sources.fetch import fetch
-from heldout.project.inputs import fetch_input
+from heldout.project.tracking.sources import fetch_input
 
 TABLE = b"a,label\n1,0\n2,1\n"
 PACKED = gzip.compress(TABLE)

@@ -14,6 +14,13 @@ def locked_stages(snapshot: Snapshot = WORKSPACE) -> dict[str, Any]:
     return snapshot.read_yaml(paths.LOCK).get("stages", {})
 
 
+def locked_outputs(snapshot: Snapshot) -> dict[str, str]:
+    """The hash of each file that a stage wrote, by its path. Records of stages that were removed do not count."""
+    defined = snapshot.read_yaml(paths.PIPELINE).get("stages", {})
+    records = [record for name, record in locked_stages(snapshot).items() if name.partition("@")[0] in defined]
+    return {out["path"]: out.get("md5") for record in records for out in record.get("outs", [])}
+
+
 def is_as_locked(files: Iterable[Path]) -> bool:
     """Whether these files in the workspace are the ones that dvc.lock records."""
     locked = {

@@ -1,7 +1,6 @@
 """Read the stages of dvc.yaml, and edit its text so that every other line and comment stays as it is."""
 
 import textwrap
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -20,11 +19,11 @@ def deps_of(stage: Stage) -> list[str]:
     return stage.get("do", stage).get("deps", [])
 
 
-def outs_of(stage: Stage) -> list[Path]:
+def outs_of(stage: Stage) -> list[str]:
     """An output is written as a path, or as a path with options."""
     body = stage.get("do", stage)
     listed = [*body.get("outs", []), *body.get("metrics", []), *body.get("plots", [])]
-    return [Path(body.get("wdir", ""), out if isinstance(out, str) else next(iter(out))) for out in listed]
+    return [out if isinstance(out, str) else next(iter(out)) for out in listed]
 
 
 def with_deps(name: str, stage: Stage, deps: list[str]) -> str:

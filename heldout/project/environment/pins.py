@@ -80,7 +80,8 @@ def _pin_lines(requirements: Iterable[str]) -> dict[str, str]:
     """A package that only some platforms need keeps that condition, so that the pins install on the others."""
     lines = {}
     for package, conditions in sorted(_conditions(requirements).items()):
-        marker = " or ".join(sorted(map(_as_marker, conditions))) if all(conditions) else ""
+        weakest = [one for one in conditions if not any(other < one for other in conditions)]
+        marker = " or ".join(sorted(map(_as_marker, weakest)))
         lines[package] = f"{package}=={_version(package)}" + (f" ; {Marker(marker)}" if marker else "")
     return lines
 

@@ -29,6 +29,8 @@ CODE = {
     "score": _COMPUTING,
     "report": (*_COMPUTING, "report/"),
 }
+# The score stage is stamped with all of their scripts, so that plots/fingerprint.json can record them.
+BEHIND_THE_SCORES = ("download", "prepare", "split", "train", "score")
 NUMERICAL = ("numpy", "scipy", "scikit-learn", "pandas")
 _PACKAGES = {
     "prepare": (*NUMERICAL, "pyarrow", "python-calamine", "pyreadstat", "charset-normalizer"),
@@ -64,11 +66,11 @@ def stamp_of(stage: str, params: Params) -> Stamp:
     else:
         used = _params_of(kind, params)
         code = code_of_study(params) if kind in ("score", "report") else Code({}, set())
-    script = paths.STAGES / f"{kind}.py"
+    scripts = [paths.STAGES / f"{name}.py" for name in (BEHIND_THE_SCORES if kind == "score" else [kind])]
     return Stamp(
         used,
         code_digest(CODE[kind]),
-        {script.as_posix(): md5(script.read_bytes())} | code.files,
+        {script.as_posix(): md5(script.read_bytes()) for script in scripts} | code.files,
         installed_versions([*_PACKAGES.get(kind, ()), *with_dependencies(code.packages)]),
     )
 

@@ -1,3 +1,0 @@
-"""Moved to heldout.project.environment.pins."""
-
-from heldout.project.environment.pins import installed_versions  # noqa: F401
