@@ -86,7 +86,7 @@ def test_several_experiments_get_standings(experiments, printed):
     assert found["params"]["classifiers.gaussian_nb.prior"] == ["uniform", "empirical", "uniform", "uniform"]
 
     text = printed(experiments, "HEAD", "prior", "no-glucose", "HEAD~1")
-    assert "Picking the best of 4 flatters it" in text
+    assert "Picking the best of 4 models can flatter it" in text
     assert "HEAD~1 is left out: HEAD~1 has no results" in text
 
 

@@ -27,7 +27,7 @@ def why_unpaired(old: Revision, new: Revision) -> str | None:
     elif any(key.startswith("split.") for key in old.changed_params(new)):
         cause = "different splits"
     else:
-        cause = "different labels, weights or splits, or no column in common that would show the rows to be the same"
+        cause = "different labels, weights or groups of rows, or else no column in common"
     return f"the two sides have {cause}, so their trials cannot be paired"
 
 

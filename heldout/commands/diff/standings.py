@@ -62,8 +62,8 @@ def as_text(found: dict[str, Any], printer: Printer) -> str:
     sentences = ["The gap is how far a model is behind the best of the others."]
     if found["corrected"] is not None:
         sentences.append(
-            f"Picking the best of {len(rows)} flatters it: expect about {number(found['corrected'], style)} "
-            f"of {rows[0]['model']} in {rows[0]['revision']} on new data."
+            f"Picking the best of {len(rows)} models can flatter it. Allowing for that, expect about "
+            f"{number(found['corrected'], style)} from {rows[0]['model']} in {rows[0]['revision']} on new data."
         )
     sentences += [f"{name} is left out: {reason}." for name, reason in found["unpaired"].items()]
     parts = [*map(printer.text, found["warnings"]), printer.params(found["revisions"], found["params"])]
