@@ -10,7 +10,7 @@ from sklearn.naive_bayes import CategoricalNB
 from heldout.estimators import NaiveBayes
 from heldout.models.naive_bayes.kernel import tabulate
 from tests.helpers import NA
-from tests.models.helpers import bayes_probabilities
+from tests.models.helpers import bayes_probabilities, predict, table_of
 from tests.studies import make_table
 
 Y = [0, 0, 0, 1, 1, 1]
@@ -134,6 +134,12 @@ def test_categories_agree_with_scikit_learn_and_an_unseen_level_is_missing():
     assert_allclose(bayes_probabilities(X, y, X, [True] * 3), CategoricalNB().fit(X, y).predict_proba(X))
     unseen, missing = bayes_probabilities(X, y, [[9, 1, 2], [NA, 1, 2]], [True] * 3)
     assert_allclose(unseen, missing)
+
+
+def test_in_a_study_categories_keep_their_gaps_and_all_of_their_levels():
+    X, y = make_table(300, features=3, levels=60, gaps=0.1)
+    found = predict("naive_bayes", table_of(X[:200], y[:200], levels=[60, 60]), X[200:]).probabilities
+    assert_allclose(found, bayes_probabilities(X[:200], y[:200], X[200:], [True, True, False])[:, 1:], atol=1e-6)
 
 
 @both_densities

@@ -17,7 +17,7 @@ _BATCH_ROWS = 128
 _LEARNING_RATE = 0.01
 _PENALTY = 30  # MLP's alpha, times the training rows
 _WHITENING_FLOOR = 0.1  # added to each principal component's variance, so that noise is not blown up
-_STAGES = 30  # looks at the validation rows, in a training of full length
+_STAGES = 30  # looks at the validation rows, in a training of the usual length
 _PATIENCE = 3  # looks without a lower loss
 _CALL_STEPS = 200  # in one call of `partial_fit`, whose rows are a copy
 
@@ -57,10 +57,7 @@ class NeuralNetModel(FoldEnsemble):
         return np.hstack([self.pca.transform(X[:, :count]) * self.scales, X[:, count:] - self.mean[count:]])
 
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
-        rows = len(folds[0].train.y)
-        # That is 50 passes over a table of 2,000 to 12,500 rows, more over a smaller one, and never fewer than 4.
-        most = max(int(np.clip(0.4 * rows, 750, 5000)), 4 * rows // _BATCH_ROWS)
-        steps = most if self.steps == "auto" else self.steps
+        steps = _usual_steps(len(folds[0].train.y)) if self.steps == "auto" else self.steps
         by_stage = zip(*(self._stages(fold.train, steps, training, fold.seed) for fold in folds), strict=True)
         return stop_early(((self.validation_loss(list(nets), folds), list(nets)) for nets in by_stage), _PATIENCE)
 
@@ -85,7 +82,7 @@ class NeuralNetModel(FoldEnsemble):
         train = Rows(X, y, None if weights is None else weights.astype(np.float32))
         rng, stage = np.random.default_rng(seed), None
         order = rng.permutation(rows)
-        for first, last in itertools.pairwise(np.unique(np.linspace(0, steps, _STAGES + 1).astype(int))):
+        for first, last in itertools.pairwise([*range(0, steps, -(-_usual_steps(rows) // _STAGES)), steps]):
             for start in range(first, last, _CALL_STEPS):
                 visits = np.arange(start * _BATCH_ROWS, min(start + _CALL_STEPS, last) * _BATCH_ROWS)
                 part = train.take(rng.permutation(order[visits % rows]))  # so each row comes up equally often
@@ -95,6 +92,11 @@ class NeuralNetModel(FoldEnsemble):
                     raise KeyboardInterrupt  # which scikit-learn turns into a warning
             stage = _averaged(net, stage or net)
             yield stage
+
+
+def _usual_steps(rows: int) -> int:
+    """50 passes over a table of 2,000 to 12,500 rows, more over a smaller one, and never fewer than 4."""
+    return max(int(np.clip(0.4 * rows, 750, 5000)), 4 * rows // _BATCH_ROWS)
 
 
 def _averaged(net: Any, earlier: Any) -> Any:

@@ -27,7 +27,8 @@ class Preprocessor:
     Attributes
     ----------
     n_numbers : how many of the output's columns come from numbers
-    is_code : flags of the output's columns that hold level codes, where the recipe has no onehot
+    is_code : flags of the output's columns that hold level codes, where the recipe has no onehot. They are
+        the table's own, with NaN for a gap, unless `most_levels` has them numbered anew
     notes : sentences on the levels that a model could not be given apart
     """
 
@@ -49,9 +50,12 @@ class Preprocessor:
         gaps = np.isnan(numbers).sum(axis=0) if recipe.robust else np.zeros(numbers.shape[1])
         self.gap_columns = self.number_columns[(gaps >= _FEWEST_GAPS) & (gaps < len(numbers))]
         blocks.append(np.isnan(table.values[:, self.gap_columns]))
-        if is_category.any() or self.texts:
+        keeps_codes = "onehot" not in recipe.steps and recipe.most_levels is None
+        self.code_columns = np.flatnonzero(is_category & keeps_codes)
+        blocks.append(table.values[:, self.code_columns])
+        if (is_category.any() and not keeps_codes) or self.texts:
             with own_config():
-                blocks += self._fit_categories(table, recipe, objective, seed)
+                blocks += [] if keeps_codes else self._fit_categories(table, recipe, objective, seed)
                 reduce = recipe.reduces_text
                 blocks += [text.fit_transform(table.given[name], reduce, seed) for name, text in self.texts.items()]
 
@@ -67,7 +71,7 @@ class Preprocessor:
 
     def transform(self, inputs: Inputs) -> Any:
         blocks = [self.numbers.transform(_columns(inputs.values, self.number_columns))]
-        blocks.append(np.isnan(inputs.values[:, self.gap_columns]))
+        blocks += [np.isnan(inputs.values[:, self.gap_columns]), inputs.values[:, self.code_columns]]
         if self.encoders or self.texts:
             with own_config():
                 blocks += [encoder.transform(inputs.values[:, columns]) for columns, encoder in self.encoders]
@@ -76,9 +80,9 @@ class Preprocessor:
 
     def unchanged_columns(self) -> list[int] | None:
         """The feature behind each column of the output, or None if the recipe or some text made new columns."""
-        if self.steps not in ([], ["impute"]) or self.texts:
+        if self.steps not in ([], ["impute"]) or self.encoders or self.texts:
             return None
-        return [*self.number_columns.tolist(), *(j for columns, _ in self.encoders for j in columns.tolist())]
+        return [*self.number_columns.tolist(), *self.code_columns.tolist()]
 
     def _fit_categories(self, table: Table, recipe: Recipe, objective: Objective, seed: int) -> list[Any]:
         """One encoder for the categories with few levels, and one for those with many."""

@@ -40,10 +40,8 @@ def _takes_a_splitter(part: Any) -> bool:
     if "cv" not in given or hasattr(given["cv"], "get_n_splits"):
         return "cv" in given
     # TargetEncoder takes only a number before scikit-learn 1.9, and so may a class of the user's.
-    is_wrapper = hasattr(given.get("estimator"), "fit") or (
-        library_of(part) == "sklearn" and "target_type" not in given
-    )
-    return is_wrapper and isinstance(given["cv"], int | float | None)
+    is_known = library_of(part) == "sklearn" and "target_type" not in given
+    return (is_known or hasattr(given.get("estimator"), "fit")) and isinstance(given["cv"], int | float | None)
 
 
 @stored_as("table_splitter")
