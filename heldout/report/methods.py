@@ -138,9 +138,9 @@ def _validation(contents: Contents) -> list[str]:
 
 
 def _statistics(contents: Contents) -> list[str]:
-    results, score = contents.results, contents.params.score
+    results = contents.results
     metric, is_fixed = results.titles[results.metric], results.design == "fixed"
-    if not isinstance(score.metric, str) or "." in score.metric:
+    if _is_users_metric(contents):
         better = "higher" if results.metrics[results.metric].direction > 0 else "lower"
         metric += f", a function of our own on which {better} is better"
     sentences = [
@@ -165,12 +165,20 @@ def _statistics(contents: Contents) -> list[str]:
     return sentences
 
 
+def _is_users_metric(contents: Contents) -> bool:
+    """Whether score.metric is a function, a scorer or an import path."""
+    metric = contents.params.score.metric
+    return not isinstance(metric, str) or "." in metric
+
+
 def _intervals(contents: Contents) -> str:
     """What `inference.variance.variance_of` does for this study's design."""
     results = contents.results
     influence = f"each {'group' if results.groups else 'row'}'s influence on the metric"
+    if _is_users_metric(contents):
+        influence += " (by a grouped jackknife)"
     if results.design == "fixed":
-        return f"The 95% confidence intervals and paired tests rest on {influence} (the delta method)."
+        return f"The 95% confidence intervals and paired tests rest on {influence}."
     if results.design != "random":
         influence += f" or on the variation between the {results.design}, whichever gave the wider interval"
     return (
