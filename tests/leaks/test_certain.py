@@ -129,6 +129,11 @@ def test_copies_in_all_groups_stop_the_study():
         prepared(frame, group="site")
 
 
+def test_equal_rows_that_all_groups_meet_with_other_labels_do_not_stop_the_study():
+    prices = subjects(noise=0)[0].assign(label=noise(400, 1).label, customer_id=np.arange(400) % 37)
+    assert_groups_are(prepared(prices)[0], prices.customer_id)
+
+
 def test_the_users_folds_keep_found_subjects_as_groups_or_else_the_verdict_warns():
     frame, subject = with_id("patient_id", lambda code, _: code)
     table, card = prepared(frame.assign(fold=subject % 5), folds="fold")

@@ -117,3 +117,10 @@ def test_a_job_title_that_predicts_a_salary_stays_a_feature():
         {"title": np.array(titles)[job], "grade": job // 10, "floor": job // 20, "age": rng.random(1000)}
     )
     assert_left_alone(frame.assign(label=rng.lognormal(size=len(titles))[job] + rng.random(1000) / 10), text=["title"])
+
+
+def test_the_cells_of_a_cross_table_are_not_taken_for_oversampling():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=1300)
+    deck = np.where(labels, rng.integers(6, size=1300), rng.integers(2, size=1300))
+    assert not assert_left_alone(frame_of(np.eye(6)[deck], labels).assign(sex=rng.integers(2, size=1300))).findings

@@ -16,7 +16,7 @@ from heldout.core.privacy import count_text
 from heldout.core.table import Table
 from heldout.data.leaks.copies import find_copies, suspect_resampling
 from heldout.data.leaks.giveaways import giveaway_caveats
-from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.label_view import SETTLES_THE_LABEL, Labels
 from heldout.data.leaks.links import first_rows, joined, numbered, repeats, share_of_class
 from heldout.data.leaks.near_copies import suspect_close_rows
 from heldout.data.leaks.order import suspect_order, suspect_record_number
@@ -86,6 +86,11 @@ def _group_copies(found: Leakage, labels: Labels) -> None:
         if not parted or (parted < 0.01 and groups.max() + 1 < 0.8 * (known.max() + 1)):
             return
         if np.bincount(groups).max() > max(len(groups) / 2, np.bincount(known).max()):
+            # Equal rows with different labels are cases that many groups meet, such as the prices in one shop.
+            originals = first_rows(copies)[copies]
+            later = np.flatnonzero(originals != np.arange(len(copies)))
+            if labels.agreement(later, originals[later]) < SETTLES_THE_LABEL:
+                return
             raise HeldoutError(
                 f"{parted:.0%} of the rows are copies of a row in another group, so no split keeps both the groups "
                 "and the copies whole. Remove the copies. If they are equal by chance, set `independent: true`."

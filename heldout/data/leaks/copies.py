@@ -77,7 +77,8 @@ def suspect_resampling(table: Table, labels: Labels) -> Suspicion | None:
         shuffled = np.random.default_rng(0).permuted(table.values[rows], axis=0)
         excess.append(len(np.unique(_row_hashes(shuffled))) / len(counts))
         # Natural repeats leave a long tail of rows that occur once. Oversampling copies the odd rows too.
-        repeating.append(np.mean(counts > 1))
+        # A handful of distinct rows are the cells of a cross table, which all repeat.
+        repeating.append(np.mean(counts > 1) if len(counts) >= _MANY_ROWS else 0)
     if not excess or max(excess) < 1.5 * max(min(excess), 1) or repeating[np.argmax(excess)] < 0.5:
         return None
     return Suspicion(

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+SETTLES_THE_LABEL = 0.9  # an agreement at which one row of a pair all but tells the other's label
 _RANDOM_PAIRS = 20_000  # their mean distance is then known to about 1%, or 5% where one row in a hundred is an event
 
 

@@ -32,7 +32,8 @@ def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn], 
             continue
         confounded = _class_has_its_own_time(table, labels, order)
         dates = [column.name for column in unused if column.kind == "dates"]
-        advice = f" To test on later rows only, set `time: {name or dates[0]}`." if name or dates else ""
+        clock = name if name in dates or is_clock_name(name) else next(iter(dates), "")
+        advice = f" To test on later rows only, set `time: {clock}`." if clock else ""
         return Suspicion(
             f"Neighbours in {name or 'the order of the rows'} resemble each other, as successive readings do.{advice}",
             "rows from among those it was trained on",

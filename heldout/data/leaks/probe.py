@@ -48,7 +48,9 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
     schema = replace(table.schema, features=tuple(table.schema.features[j] for j in columns))
     plain_rows = Table(table.task, schema, table.values[np.ix_(rows, columns)], table.target[rows])
     plain_rows = plain_rows.without(suspicion.sort_keys)
-    cautious_rows = replace(plain_rows.without([suspicion.feature]), groups=groups[sample])
+    cautious_rows = replace(
+        plain_rows.without([] if suspicion.feature is None else [suspicion.feature]), groups=groups[sample]
+    )
     plain_rows = replace(plain_rows, groups=None if known is None else known[sample])
     plain, cautious = (_best_row_scores(own, labels, rows) for own in (plain_rows, cautious_rows))
     plain_score, cautious_score = (max(float(own.mean()), checks.chance) for own in (plain, cautious))

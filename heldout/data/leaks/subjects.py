@@ -11,7 +11,7 @@ from heldout.core.table import Table
 from heldout.data.columns.identifiers import is_id_name, is_kind_name, is_subject_name
 from heldout.data.columns.levels import read_levels
 from heldout.data.leaks.features import evenly_spaced, ranked, sampled_features
-from heldout.data.leaks.label_view import Labels
+from heldout.data.leaks.label_view import SETTLES_THE_LABEL, Labels
 from heldout.data.leaks.links import numbered, repeats, splittable
 from heldout.data.leaks.suspicion import Suspicion
 from heldout.data.leaks.unused import UnusedColumn
@@ -21,7 +21,6 @@ from heldout.splitting import FEW_GROUPS
 _FEWEST_SUBJECTS = 8  # fewer values are kinds of things, such as regions
 _MANY_LEVELS = 30  # a category with more is as likely to name subjects as kinds
 _SAMPLE_PAIRS = 2_000
-_SETTLES_THE_LABEL = 0.9  # agreement between the labels of one subject's rows
 _MOST_UNUSED = 20  # columns that are searched
 _MOST_SUSPECTS = 2  # each costs a probe, and further columns mostly repeat the first
 _ID_PARTS = 7  # runs of letters or digits; phon_R01_S01_1 has six
@@ -117,7 +116,7 @@ def _looks_like_subjects(table: Table, labels: Labels, candidate: _Candidate) ->
         return False
     if not (agreement := labels.agreement(*same)) or not _is_unfair(table, agreement):
         return False
-    settles_the_label = agreement > _SETTLES_THE_LABEL
+    settles_the_label = agreement > SETTLES_THE_LABEL
     # A model can learn the label from such a category by heart, however little else its rows have in common.
     is_category = candidate.feature is not None and candidate.column is not None
     if settles_the_label and is_category and len(np.unique(candidate.keys)) > _MANY_LEVELS:
@@ -136,7 +135,7 @@ def _looks_like_subjects(table: Table, labels: Labels, candidate: _Candidate) ->
 
 def _is_unfair(table: Table, agreement: float) -> bool:
     """With `time`, later rows of known subjects are fair to predict, unless the subject settles the label."""
-    return table.times is None or agreement > _SETTLES_THE_LABEL
+    return table.times is None or agreement > SETTLES_THE_LABEL
 
 
 def _pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
