@@ -150,7 +150,7 @@ def test_compare_gives_the_pipelines_figures(finished_study):
     assert_frame_equal(study.predictions, printed, check_dtype=False, atol=1e-6)
 
 
-def test_the_default_study_gives_the_committed_metrics(tmp_path):
+def test_the_default_study_gives_the_committed_metrics_on_any_processor(tmp_path):
     study = tmp_path / "study"
     make_study(study, classifiers=default_params()["classifiers"])
     shutil.copyfile(ROOT / "params.yaml", study / "params.yaml")
@@ -159,3 +159,8 @@ def test_the_default_study_gives_the_committed_metrics(tmp_path):
     assert [found[name]["accuracy"] for name in R_STUDY] == pytest.approx([0.83, 0.865, 0.905, 0.90], abs=0.01)
     for name, figures in found.items():
         assert figures == pytest.approx(json.loads((ROOT / f"metrics/{name}.json").read_text()), abs=1e-4)
+
+    before = outputs(study)
+    for name in found.keys() - set(R_STUDY):  # the others have a test of their own
+        run(study, sys.executable, "-m", "stages.train", name, **OLDER_PROCESSOR)
+    assert outputs(study) == before
