@@ -140,10 +140,8 @@ def test_a_study_is_the_same_whichever_way_heldout_was_installed(tmp_path):
     """From this checkout, from a wheel built of it, or from the wheel that a study carries."""
 
     def study_by(wheel, name):
-        site, installer = (
-            tmp_path / f"site_{name}",
-            [sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-cache", "--no-deps"],
-        )
+        site = tmp_path / f"site_{name}"
+        installer = [sys.executable, "-m", "uv", "pip", "install", "--offline", "--no-cache", "--no-deps"]
         run(tmp_path, *installer, "--python", sys.executable, "--target", site, wheel)
         where = run(tmp_path, sys.executable, "-c", "import heldout; print(heldout.__file__)", PYTHONPATH=str(site))
         assert where.startswith(str(site))

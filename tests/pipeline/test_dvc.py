@@ -5,6 +5,7 @@ import json
 import platform
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd

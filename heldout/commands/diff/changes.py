@@ -55,13 +55,12 @@ def _entry(
     before: Version | None, after: Version | None, metric: str, info: MetricInfo, comparison: Comparison | None = None
 ) -> Entry:
     old, new = (side.mean(metric) if side else float("nan") for side in (before, after))
-    figures = {"old": old, "new": new, "difference": new - old}
-    figures |= {"low": comparison and comparison.low, "high": comparison and comparison.high}
     shorten = significant if info.has_units else rounded
-    return {key: shorten(value) for key, value in figures.items()} | {
-        "p_holm": comparison and significant(comparison.p_holm),
-        "verdict": comparison and comparison.verdict,
-    }
+    means = {"old": shorten(old), "new": shorten(new), "difference": shorten(new - old)}
+    if comparison is None:
+        return means | dict.fromkeys(("low", "high", "p_holm", "verdict"))
+    ends = {"low": shorten(comparison.low), "high": shorten(comparison.high)}
+    return means | ends | {"p_holm": significant(comparison.p_holm), "verdict": comparison.verdict}
 
 
 def as_text(found: dict[str, Any], printer: Printer) -> str:

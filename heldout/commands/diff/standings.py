@@ -18,14 +18,21 @@ def among(revisions: list[Revision]) -> dict[str, Any]:
     unpaired = {revision.name: reason for revision in revisions[1:] if (reason := why_unpaired(first, revision))}
     candidates = _distinct_models([revision for revision in revisions if revision.name not in unpaired])
     metric, info = first.metric, first.metrics[first.metric]
-    found, corrected = standings(candidates, first.task, metric, first.rope)
+    versions = {f"{model} in {revision}": version for (revision, model), version in candidates.items()}
+    found, corrected = standings(versions, first.task, metric, first.rope)
 
     shorten = significant if info.has_units else rounded
-    rows = [
-        {"revision": revision, "model": model, "score": shorten(candidates[revision, model].mean(metric))}
-        | {"gap": shorten(standing.gap.value), "gap_low": shorten(standing.gap.low)}
-        | {"gap_high": shorten(standing.gap.high), "standing": standing.verdict}
-        for (revision, model), standing in found.items()
+    rows: list[dict[str, Any]] = [
+        {
+            "revision": revision,
+            "model": model,
+            "score": shorten(version.mean(metric)),
+            "gap": shorten(standing.gap.value),
+            "gap_low": shorten(standing.gap.low),
+            "gap_high": shorten(standing.gap.high),
+            "standing": standing.verdict,
+        }
+        for ((revision, model), version), standing in zip(candidates.items(), found.values(), strict=True)
     ]
     changed = dict.fromkeys(key for revision in revisions[1:] for key in first.changed_params(revision))
     return {

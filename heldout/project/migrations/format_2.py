@@ -55,7 +55,8 @@ def pairing_key(target: np.ndarray, splits: Partitions) -> str:
 
 def modules_to_move(import_paths: Iterable[str]) -> list[Path]:
     """The modules and packages in the study's top folder that these paths name, and those that they import."""
-    names, found = [path.partition(".")[0] for path in import_paths], []
+    names = [path.partition(".")[0] for path in import_paths]
+    found: list[Path] = []
     for name in names:
         place = Path(f"{name}.py") if Path(f"{name}.py").is_file() else Path(name)
         files = [place] if place.suffix else list(place.rglob("*.py"))

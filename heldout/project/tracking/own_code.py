@@ -133,5 +133,5 @@ def _folders_of(module: str) -> list[Path]:
         return []
     if spec is None:
         return []
-    places = spec.submodule_search_locations or ([spec.origin] if spec.has_location else [])
-    return [Path(str(place)).absolute().parent for place in places]
+    places = spec.submodule_search_locations or ([str(spec.origin)] if spec.has_location else [])
+    return [Path(place).absolute().parent for place in places]

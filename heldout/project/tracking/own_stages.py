@@ -16,8 +16,8 @@ from heldout.project.tracking.digests import file_differs, flatten, md5, md5_in_
 from heldout.project.tracking.stamps import BEHIND_THE_SCORES
 from heldout.tasks import TASKS
 
-# What heldout's stages depend on by themselves.
-_OUR_DEPS = (paths.STAMPS, paths.RAW.parent, paths.TABLE.parent, paths.TRAINED)
+# What heldout's stages depend on by themselves. The last two were their deps in release 0.1.0.
+_OUR_DEPS = (paths.STAMPS, paths.RAW.parent, paths.TABLE.parent, paths.TRAINED, paths.STAGES, Path("heldout"))
 
 
 def stage_that_writes(file: Path) -> str | None:
@@ -56,7 +56,7 @@ def _outputs(stage: Stage) -> list[Path]:
 
 
 def _is_ours(dep: Path) -> bool:
-    return dep == paths.INPUT or any(map(dep.is_relative_to, (*_OUR_DEPS, "heldout", paths.STAGES)))
+    return dep == paths.INPUT or any(map(dep.is_relative_to, _OUR_DEPS))
 
 
 def _with_upstream(stages: tuple[str, ...], defined: dict[str, Stage]) -> list[str]:
