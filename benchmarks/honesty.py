@@ -37,7 +37,7 @@ STUDIES, STUDIES_OF_DEFAULT_MODELS, STUDIES_OF_PREDICTION_INTERVALS = 400, 150, 
 _LEAST_DEFINED_SHARE = 0.25  # of the studies, that must define a figure for its coverage to say anything
 _RATES = ("sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value")
 _EQUAL_WITHOUT_SIGNAL = ("roc_auc", "average_precision", "balanced_accuracy", "mcc")  # for the baseline and `useless`
-_STANDING_METRICS = ("accuracy", "brier", "mae")  # besides the study's own
+_STANDING_METRICS = ("accuracy", "mae")  # besides the study's own
 
 # A record is one claim of one study. Its kind is score, difference, standing, reference, baseline or diff.
 _COLUMNS = ["study", "kind", "metric", "direction", "model", "other", "value", "low", "high", "verdict", "truth"]

@@ -129,8 +129,12 @@ class MadeUp:
         models = {name: (learn, slice(j * WIDTH, (j + 1) * WIDTH)) for j, name in enumerate(self.signals)}
         if self.design == "importance":
             frame = pd.DataFrame(table.values).add_prefix("x")
-            entries = {name: {"model": "naive_bayes", "only": list(frame.columns[j])} for name, (_, j) in models.items()}
-            return _through_compare(frame.assign(label=table.target), seed, {"learning_curve": [0.5]}, classifiers=entries)
+            entries = {
+                name: {"model": "naive_bayes", "only": list(frame.columns[j])} for name, (_, j) in models.items()
+            }
+            return _through_compare(
+                frame.assign(label=table.target), seed, {"learning_curve": [0.5]}, classifiers=entries
+            )
         if self.design == "supplied":  # the same fitted models in every study, and a copy of one is as good as it
             train = self.draw(np.random.default_rng(0), self.rows, 0)
             first = (train.values[:, :WIDTH], train.target, None)
@@ -139,7 +143,10 @@ class MadeUp:
             external, fresh = (
                 _scored_once(
                     other,
-                    {n: learn(table.values[:, j], table.target, None, other.values[:, j]) for n, (_, j) in models.items()},
+                    {
+                        n: learn(table.values[:, j], table.target, None, other.values[:, j])
+                        for n, (_, j) in models.items()
+                    },
                 )
                 for other in (self.draw(rng, rows, 0, elsewhere=True) for rows in (self.rows, _FRESH_ROWS))
             )

@@ -1,7 +1,7 @@
 """A user's function or scikit-learn scorer as a metric like any other.
 
 Nothing is known of its formula, so its influence comes from a grouped jackknife: leave out one block of rows at a time,
-and see how far the value moves (Shao and Tu 1995, section 5.2).
+and see how far the value moves.
 """
 
 import inspect
@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,9 @@ from heldout.core.errors import HeldoutError
 from heldout.core.predictions import Predictions
 from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.intervals import UNBOUNDED
-from heldout.inference.metric import MetricDefinition, MetricValues, ratio, trial_by_trial
+from heldout.inference.metric import MetricDefinition, MetricValues, Needs, ratio, trial_by_trial
 
 _BLOCKS = 40  # each costs a call per trial and model; with so many, an interval is about 4% wider than it must be
-_PROBABILITY_PARAMETER = re.compile("prob|score|risk")  # as in scikit-learn's y_proba and y_score
 _CONVENTION = (
     "A metric is a function of (y_true, y_pred), or a scorer from sklearn.metrics.make_scorer. Classes reach it as "
     "numbers from 0, and the positive one of two is 1."
@@ -52,24 +51,21 @@ class CustomMetric(MetricDefinition):
 
 
 def custom_metric(given: Any, where: str, probe: ProbeRows) -> CustomMetric:
-    """`given` is a function, a scorer or the import path of either, and `where` is its key, for errors."""
+    """`given` is a function, a scorer or the import path of either, and `where` is its key, for errors.
+
+    It is tried on the probe's rows, which finds most faults early and shows whether a function is a gain or a loss.
+    """
     function = _imported(given, where) if isinstance(given, str) else given
     parameters = _parameters(function, where)
-    is_scorer = parameters[0] == "estimator"
-    call = partial(_call, function, parameters, where)
-    needs: Literal["predictions", "probabilities"] = "predictions"
-    if is_scorer:
+    needs = _needs(function, parameters) if probe.good.scores.shape[1] else "predictions"
+    call = partial(_call, function, parameters, needs, where)
+    good, poor = (call(probe.target, predictions, None) for predictions in (probe.good, probe.poor))
+    if parameters[0] == "estimator":
         direction = 1  # scikit-learn's convention, by which a scorer negates a loss
-        # A scorer does not say which predictions it reads, but its repr does.
-        if re.search("predict_proba|decision_function", repr(function)):
-            needs = "probabilities"
-    else:
-        good, poor = (call(probe.target, predictions, None) for predictions in (probe.good, probe.poor))
-        if not abs(good - poor) > 0:
-            raise HeldoutError(f"{where} gives {good:g} for good predictions and {poor:g} for poor ones. {_CONVENTION}")
+    elif abs(good - poor) > 0:
         direction = 1 if good > poor else -1
-        if _wants_probabilities(parameters, probe.good):
-            needs = "probabilities"
+    else:
+        raise HeldoutError(f"{where} gives {good:g} for good predictions and {poor:g} for poor ones. {_CONVENTION}")
     return CustomMetric(
         title=_name(given, function),
         direction=direction,
@@ -111,7 +107,13 @@ def _classes(rows: HeldOutRows, predictions: Predictions) -> list[np.ndarray]:
 
 
 def _call(
-    function: Any, parameters: list[str], where: str, target: np.ndarray, predictions: Predictions, weights: Any
+    function: Any,
+    parameters: list[str],
+    needs: Needs,
+    where: str,
+    target: np.ndarray,
+    predictions: Predictions,
+    weights: Any,
 ) -> float:
     if weights is not None and "sample_weight" not in parameters:
         raise HeldoutError(f"the table has row weights, but {where} takes no `sample_weight`. Add that parameter.")
@@ -121,8 +123,8 @@ def _call(
         with warnings.catch_warnings(action="ignore"):
             if parameters[0] == "estimator":
                 value = function(_stand_in(predictions), np.empty((len(target), 0)), target.copy(), **options)
-            elif _wants_probabilities(parameters, predictions):
-                value = function(target.copy(), _probabilities(predictions), **options)
+            elif needs != "predictions":
+                value = function(target.copy(), _scores(predictions), **options)
             else:
                 value = function(target.copy(), predictions.predicted.copy(), **options)
             return float(value) if np.isfinite(value) else np.nan
@@ -133,13 +135,19 @@ def _call(
         raise HeldoutError(f"{where} failed with {cause}. {_CONVENTION}") from None
 
 
-def _wants_probabilities(parameters: list[str], predictions: Predictions) -> bool:
-    return bool(predictions.scores.shape[1] and _PROBABILITY_PARAMETER.search(parameters[1]))
+def _needs(function: Any, parameters: list[str]) -> Needs:
+    """What a function reads shows in the name of its second parameter, as in scikit-learn, and a scorer's in its repr."""
+    is_scorer = parameters[0] == "estimator"
+    sign = repr(function) if is_scorer else parameters[1]
+    if ("decision_function" if is_scorer else "score") in sign:
+        return "scores"
+    return "probabilities" if ("predict_proba" if is_scorer else "prob") in sign else "predictions"
 
 
-def _probabilities(predictions: Predictions) -> np.ndarray:
-    """As scikit-learn's metrics take them: the positive class's of two, or else a column per class."""
-    return predictions.probabilities[:, 0] if predictions.n_classes == 2 else predictions.probabilities
+def _scores(predictions: Predictions) -> np.ndarray:
+    """Probabilities where the model has them: the positive class's of two, or else a column per class."""
+    scores = predictions.probabilities if predictions.are_log_odds else predictions.scores.astype(float)
+    return scores[:, 0] if predictions.n_classes == 2 else scores
 
 
 def _stand_in(predictions: Predictions) -> Any:
@@ -152,7 +160,7 @@ def _stand_in(predictions: Predictions) -> Any:
         return predictions.predicted.copy()
 
     def predict_proba(X: Any) -> np.ndarray:
-        probabilities = _probabilities(predictions)
+        probabilities = _scores(predictions)
         return np.column_stack([1 - probabilities, probabilities]) if probabilities.ndim == 1 else probabilities
 
     estimator.predict, estimator.predict_proba = predict, predict_proba

@@ -71,7 +71,7 @@ def _evaluate(
         results[name] = _model_result(scoring, metrics, metric, rows, predictions, fitted, scores, run.record)
         for subset in subsets:
             part = predictions.take(subset.entries)
-            subset.record.estimates[name] = score_model(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates
+            subset.keep(name, score_model(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates)
     baseline_scores = score_model(scoring, metrics, rows, baseline, fitted=False)
 
     judge = Judge(

@@ -15,6 +15,8 @@ from heldout.core.rounding import rounded, significant
 from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.intervals import Limits
 
+Needs = Literal["predictions", "scores", "probabilities"]  # what a model must give for a metric
+
 
 @dataclass(frozen=True)
 class MetricValues:
@@ -34,7 +36,7 @@ class MetricInfo:
 
     title: str
     direction: int = 1  # -1 where lower is better
-    needs: Literal["predictions", "scores", "probabilities"] = "predictions"
+    needs: Needs = "predictions"
     limits: Limits = (0, 1)
     has_units: bool = False  # those of the label or of costs, so its size may be anything
     compared: bool = True  # whether models get verdicts on it, and may be tuned on it

@@ -97,14 +97,15 @@ def changes(
     versions: Mapping[str, tuple[Version, Version]], task: Task, rope: float
 ) -> dict[str, dict[str, Comparison]]:
     """By metric and then model: the new version against the old, with Holm's correction over the models."""
-    judged = {}
-    for _, some_version in list(versions.values())[:1]:
-        for name, metric in metrics_for(task, some_version).items():
-            found = {(model, model): _difference(new, old, name, task) for model, (old, new) in versions.items()}
-            differences = {pair: difference for pair, (difference, _) in found.items()}
-            allowed = all(allows for _, allows in found.values())
-            gap = metric.rope_in_units(rope, [some_version.pairing.baseline.get(name), some_version.mean(name)])
-            judged[name] = {pair.first: pair for pair in judge(differences, name, metric, gap, allowed)}
+    if not versions:
+        return {}
+    judged, (_, newest) = {}, next(iter(versions.values()))
+    for name, metric in metrics_for(task, newest).items():
+        found = {(model, model): _difference(new, old, name, task) for model, (old, new) in versions.items()}
+        differences = {pair: difference for pair, (difference, _) in found.items()}
+        allowed = all(allows for _, allows in found.values())
+        gap = metric.rope_in_units(rope, [newest.pairing.baseline.get(name), newest.mean(name)])
+        judged[name] = {pair.first: pair for pair in judge(differences, name, metric, gap, allowed)}
     return judged
 
 

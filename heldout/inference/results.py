@@ -39,7 +39,7 @@ class Subgroup:
 
     column: str
     level: str
-    rows: int
+    rows: int  # rounded to tens, as its figures are to two digits, where they would give a tiny level away
     estimates: dict[str, dict[str, Estimate]]  # by model, then as on the leaderboard
 
 

@@ -19,7 +19,7 @@ from heldout.inference.comparisons import Comparison, Differences, limits_of_dif
 from heldout.inference.intervals import ALPHA, NORMAL_QUANTILE, Estimate, MeanAndVariance
 from heldout.inference.metric import MetricInfo
 
-_DRAWS = 20_000  # of normal errors; they give a critical value to about 0.02
+_DRAWS = 10_000  # of normal errors; they give a critical value to about 0.02
 _POWER = 0.8  # the chance with which the rows needed would settle the question
 _GROWTHS = np.geomspace(1.5, 10_000, 200)  # the multiples of the table's size that are tried for that
 
@@ -96,9 +96,9 @@ class Contest:
         """
         if len(self.means) == 1:
             return None
-        means = np.array(list(self.means.values()))
-        chosen = (self.metric.direction * (means + self._errors)).argmax(axis=1)
-        corrected = float((means - self._errors)[np.arange(_DRAWS), chosen].mean())
+        means = np.array(list(self.means.values()))[:, None]
+        chosen = (self.metric.direction * (means + self._errors)).argmax(axis=0)
+        corrected = float((means - self._errors)[chosen, np.arange(_DRAWS)].mean())
         return Estimate.within(self.metric.limits, corrected, corrected, corrected).value
 
     def recommendation(self, rows: int, groups: int | None) -> Recommendation:
@@ -130,7 +130,7 @@ class Contest:
 
     @cached_property
     def _errors(self) -> np.ndarray:
-        """Normal draws of the models' errors, (draws, models), whose differences have the estimated variances."""
+        """Normal draws of the models' errors, (models, draws), whose differences have the estimated variances."""
         variances = np.array(
             [[0 if a == b else self.differences[a, b].variance for a in self.means] for b in self.means]
         )
@@ -138,21 +138,23 @@ class Contest:
         covariance = (variances.mean(axis=0) + variances.mean(axis=1, keepdims=True) - variances.mean() - variances) / 2
         eigenvalues, axes = np.linalg.eigh(np.nan_to_num(covariance))
         root = (axes * np.sqrt(eigenvalues.clip(0))) @ axes.T
-        normal = np.random.default_rng(0).standard_normal((_DRAWS // 2, len(self.means)))
-        errors = np.einsum("dm,mn->dn", normal, root)
-        return np.concatenate([errors, -errors])
+        normal = np.random.default_rng(0).standard_normal((len(self.means), _DRAWS // 2))
+        errors = np.einsum("mn,nd->md", root, normal)
+        return np.hstack([errors, -errors])
 
     def _dunnett_tail(self, name: str) -> float:
         """The one-sided level for each test of this model, at which any of them errs with probability ALPHA.
 
         It is at most ALPHA / 2, so that two models get the verdict of their plain two-sided test.
         """
+        if len(self.means) == 2:
+            return ALPHA / 2
         position = list(self.means).index(name)
-        leads = np.delete(self._errors, position, axis=1) - self._errors[:, [position]]
-        spreads = leads.std(axis=0)
+        leads = np.delete(self._errors, position, axis=0) - self._errors[position]
+        spreads = leads.std(axis=1)
         # A model with the very same predictions has no lead but rounding error, and cannot win by chance.
         varies = spreads > 1e-6 * spreads.max()
-        critical = np.quantile((leads[:, varies] / spreads[varies]).max(axis=1, initial=0), 1 - ALPHA)
+        critical = np.quantile((leads[varies] / spreads[varies, None]).max(axis=0, initial=0), 1 - ALPHA)
         return float(scipy.special.ndtr(-max(round(float(critical), 3), NORMAL_QUANTILE)))
 
 

@@ -56,7 +56,9 @@ def test_risks_of_exactly_0_and_1_do_not_bend_the_smooth_curve():
     rng = np.random.default_rng(0)
     votes = rng.integers(6, size=6000) / 5  # of five neighbours
     labels = (rng.random(6000) < 0.15 + 0.7 * votes).astype(int)
-    predicted, observed, _, _ = np.array(of_supplied(labels, logit(votes).clip(-40, 40)).diagnostics.calibration.curve).T
+    predicted, observed, _, _ = np.array(
+        of_supplied(labels, logit(votes).clip(-40, 40)).diagnostics.calibration.curve
+    ).T
     steps = np.arange(6) / 5
     assert_allclose(np.interp(steps, predicted, observed), 0.15 + 0.7 * steps, atol=0.04)
 
@@ -110,7 +112,9 @@ def test_subgroups_agree_with_scikit_learn_and_small_cells_are_suppressed():
     tests = [each.test[codes[each.test] == 0] for each in splits]
     aucs = [metrics.roc_auc_score(labels[rows], log_odds[rows]) for rows in tests]
     assert common.estimates["a"]["roc_auc"].value == pytest.approx(np.average(aucs, weights=list(map(len, tests))))
-    assert (common.rows, few.rows, study.suppressed) == (922, 69, {"kind": 1})
+    assert (common.rows, few.rows, study.suppressed) == (922, 70, {"kind": 1})
+    # Exact figures of both levels, taken from the whole table's, would be those of the nine rows.
+    assert all(one.value in (None, float(f"{one.value or 0:.2g}")) for one in few.estimates["a"].values())
     hidden = {name for name, estimate in few.estimates["a"].items() if estimate == Estimate()}
     assert hidden >= {"sensitivity", "roc_auc", "average_precision", "balanced_accuracy", "calibration_slope"}
     assert not hidden & {"accuracy", "specificity", "brier"}
@@ -165,10 +169,15 @@ def test_log_odds_that_shift_from_fit_to_fit_widen_the_calibration_intercepts_in
     widths = []
     for shifts in np.zeros(20), np.resize([0.2, -0.2], 20):
         run = ModelRun(
-            [predictions_of(log_odds[each.test] + shift) for each, shift in zip(splits, shifts, strict=True)], TrainingRecord()
+            [predictions_of(log_odds[each.test] + shift) for each, shift in zip(splits, shifts, strict=True)],
+            TrainingRecord(),
         )
         widths.append(
-            width(evaluate(table, splits, {"a": run}, Score(metric="roc_auc")).results["a"].estimates["calibration_intercept"])
+            width(
+                evaluate(table, splits, {"a": run}, Score(metric="roc_auc"))
+                .results["a"]
+                .estimates["calibration_intercept"]
+            )
         )
     # If leaving out a fifth of the rows moves it by 0.2, another table would move it by about 0.4.
     assert widths[0] < 0.5 < 2 * 1.96 * 0.3 < widths[1]

@@ -85,7 +85,10 @@ def test_with_many_groups_the_error_is_the_cluster_robust_one(weighted):
     pair = pair_on(scored_once(labels, {"a": first, "b": second}, groups=groups, weights=weights), "brier")
     losses = [(1 / (1 + np.exp(-log_odds)) - labels) ** 2 for log_odds in (first, second)]
     fit = sm.WLS(losses[0] - losses[1], np.ones(4000), weights).fit(cov_type="cluster", cov_kwds={"groups": groups})
-    assert (pair.difference, standard_error(pair)) == (pytest.approx(fit.params[0]), pytest.approx(fit.bse[0], rel=0.04))
+    assert (pair.difference, standard_error(pair)) == (
+        pytest.approx(fit.params[0]),
+        pytest.approx(fit.bse[0], rel=0.04),
+    )
 
 
 def test_a_model_that_never_changes_gets_the_variance_of_its_rows_and_the_allowance():

@@ -181,6 +181,8 @@ def test_the_baseline_is_scikit_learns_dummy():
     weights = np.where(labels, 1.0, 4.0)
     study, [partition] = evaluated(labels, {"a": log_odds}, split={"trials": 1}, weights=weights)
     truth, share = labels[partition.test], np.average(labels[partition.train], weights=weights[partition.train])
-    expected = oracle(truth, np.zeros_like(truth), np.tile([1 - share, share], (len(truth), 1)), weights[partition.test])
+    expected = oracle(
+        truth, np.zeros_like(truth), np.tile([1 - share, share], (len(truth), 1)), weights[partition.test]
+    )
     found = {name: np.nan if study.baseline[name].value is None else study.baseline[name].value for name in expected}
     assert found == pytest.approx(expected, nan_ok=True)

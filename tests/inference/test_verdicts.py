@@ -81,7 +81,9 @@ def test_the_first_listed_model_within_rope_is_recommended_with_the_most_that_it
 
 
 def test_a_model_that_is_ruled_out_is_not_recommended():
-    assert contest_of({"simple": 0.921, "stack": 0.93}, error=0.002, rope=0.01).recommendation(500, None).name == "stack"
+    assert (
+        contest_of({"simple": 0.921, "stack": 0.93}, error=0.002, rope=0.01).recommendation(500, None).name == "stack"
+    )
 
 
 def test_the_rows_needed_are_those_of_a_power_calculation():

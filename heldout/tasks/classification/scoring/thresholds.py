@@ -1,6 +1,6 @@
 """What a classifier of two classes would do at each of a range of thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -46,7 +46,7 @@ def at_thresholds(rows: HeldOutRows, predictions: Predictions, effect: EventShar
     table = []
     for threshold in THRESHOLDS:
         decided = predictions.at_threshold(threshold)
-        effect = effect and effect.at_threshold(predictions, np.log(threshold / (1 - threshold)))
+        effect = effect and replace(effect, threshold=np.log(threshold / (1 - threshold)))
         estimates = {}
         for name, metric in _metrics_at(threshold).items():
             values = metric.function(rows, decided)
