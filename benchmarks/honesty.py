@@ -22,10 +22,11 @@ import pandas as pd
 import heldout
 from benchmarks.honesty_cells import CELLS, EQUALS, WIDTH, MadeUp, RealTable, SimulatedStudy, real_cells
 from heldout.core.config import parse_score
+from heldout.core.predictions import Predictions
 from heldout.inference import measures
 from heldout.inference.comparisons import allows_verdicts
 from heldout.inference.evaluation import ModelScores, score_model
-from heldout.inference.held_out_rows import HeldOutRows, join_predictions
+from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.intervals import NORMAL_QUANTILE
 from heldout.inference.judging import Judge
 from heldout.inference.pairing import Pairing, Version, changes
@@ -101,7 +102,7 @@ def _scores(cell: Cell, study: SimulatedStudy) -> tuple[str, Any, HeldOutRows, d
     rows = rows.take(entries)
 
     def scored(trials: Any, fitted: bool) -> ModelScores:
-        predictions = join_predictions(trials).at_threshold(score.threshold).take(entries)
+        predictions = Predictions.joined(list(trials)).at_threshold(score.threshold).take(entries)
         return score_model(scoring, metrics, rows, predictions, fitted)
 
     baseline = [
@@ -109,7 +110,7 @@ def _scores(cell: Cell, study: SimulatedStudy) -> tuple[str, Any, HeldOutRows, d
         for each in study.splits
     ]
     scores = {name: scored(run.trials, name not in table.supplied) for name, run in study.runs.items()}
-    return metric, metrics, rows, scores, scored(baseline, fitted=False)
+    return metric, metrics, rows, scores, scored(baseline, fitted=True)
 
 
 def _as_diff_judges(study: SimulatedStudy, metrics: Any, rows: HeldOutRows, scores: dict[str, ModelScores]) -> list:

@@ -14,7 +14,7 @@ from heldout.core.privacy import FEWEST_ROWS
 from heldout.core.table import Table
 from heldout.inference import measures
 from heldout.inference.comparisons import allows_verdicts
-from heldout.inference.held_out_rows import HeldOutRows, join_predictions
+from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.influence import Influence, influence_of
 from heldout.inference.intervals import Estimate, defined
 from heldout.inference.judging import Judge
@@ -35,7 +35,7 @@ def evaluate(table: Table, splits: Partitions, runs: Mapping[str, ModelRun], sco
         table.task.scoring.baseline(table, each.test if rows.design == "fixed" else each.train, len(each.test), score)
         for each in splits
     )
-    results = _evaluate(table, rows, runs, join_predictions(baseline), score)
+    results = _evaluate(table, rows, runs, Predictions.joined(list(baseline)), score)
     if table.external is None:
         return results
     return replace(results, external=_evaluate_external(table, table.external, runs, score))
@@ -65,14 +65,14 @@ def _evaluate(
     results, influences = {}, {}
     for name, run in runs.items():
         fitted = name not in table.supplied
-        predictions = join_predictions(run.trials).at_threshold(scoring.threshold(score, fitted))
+        predictions = Predictions.joined(list(run.trials)).at_threshold(scoring.threshold(score, fitted))
         scores = score_model(scoring, metrics, rows, predictions, fitted)
         influences[name] = scores.influences
         results[name] = _model_result(scoring, metrics, metric, rows, predictions, fitted, scores, run.record)
         for subset in subsets:
             part = predictions.take(subset.entries)
             subset.keep(name, score_model(scoring, metrics, subset.rows, part, fitted, FEWEST_ROWS).estimates)
-    baseline_scores = score_model(scoring, metrics, rows, baseline, fitted=False)
+    baseline_scores = score_model(scoring, metrics, rows, baseline, fitted=True)
 
     judge = Judge(
         influences, baseline_scores.influences, metrics, score.rope, allows_verdicts(rows.design, len(rows.sizes))

@@ -1,7 +1,6 @@
 """The test rows of all trials, laid end to end, and how they depend on each other."""
 
 import itertools
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from heldout.core.partition import Design, Partitions
-from heldout.core.predictions import Predictions
 from heldout.core.table import Table
 from heldout.splitting import FEW_GROUPS, count_groups
 
@@ -40,7 +38,7 @@ class HeldOutRows:
             row=row,
             target=table.target[row],
             weights=np.ones(len(row)) if table.weights is None else table.weights[row].astype(float),
-            strata=table.strata[row],
+            strata=table.strata[row].astype(np.intp),
             groups=None if table.groups is None else table.groups[row],
             design=design,
             test_share=len(row) / len(tests) / table_rows,
@@ -67,6 +65,19 @@ class HeldOutRows:
     def given_weights(self) -> np.ndarray | None:
         """The weights, or None where they are all alike."""
         return self.weights if np.ptp(self.weights) else None
+
+    @cached_property
+    def stratum_rows(self) -> np.ndarray:
+        """About how many of the table's rows each stratum has."""
+        return np.bincount(self.strata) * self.table_rows / len(self.strata)
+
+    @property
+    def training_share(self) -> float:
+        """The share of the models' training rows that are among these: all in cross-validation, some in a subgroup.
+
+        It is 0 along time and for one fitted model, where the rows that train are not the rows that are tested.
+        """
+        return self.count_rows() / self.table_rows if self.design in ("random", "groups") else 0.0
 
     # Trials. A trial that has no entries here is not counted.
 
@@ -120,6 +131,11 @@ class HeldOutRows:
         return ((np.bincount(keys) > 0).cumsum() - 1)[keys]
 
     @cached_property
+    def unit_sizes(self) -> np.ndarray:
+        """Each unit's number of entries."""
+        return np.bincount(self.units)
+
+    @cached_property
     def unit_shares(self) -> np.ndarray:
         """Each unit's share of all weight."""
         return np.bincount(self.units, self.weights) / self.weights.sum()
@@ -158,10 +174,3 @@ class HeldOutRows:
         _, first = np.unique(self.row, return_index=True)
         residuals = self.strata[first] - self.strata[first].mean()
         return max(1.0, float((np.bincount(self.groups[first], residuals) ** 2).sum() / (residuals**2).sum()))
-
-
-def join_predictions(trials: Iterable[Predictions]) -> Predictions:
-    """The trials' predictions end to end, in the order of their HeldOutRows."""
-    parts = list(trials)
-    predicted, scores = [part.predicted for part in parts], [part.scores for part in parts]
-    return replace(parts[0], predicted=np.concatenate(predicted), scores=np.concatenate(scores))

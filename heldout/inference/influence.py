@@ -27,6 +27,7 @@ class Influence:
     by_trial: np.ndarray  # the same, summed by trial
     contrasts: np.ndarray  # per unit: its influence in its first trial, less that in its second, plus its third...
     departures: np.ndarray  # per trial: its units' influence, less what the same units have on average
+    training_shifts: np.ndarray | float  # as in MetricValues
     # Per stratum: the standard error that chance in its share of the rows causes. Stratified trials hide this.
     stratum_effects: np.ndarray
     row_effect: float  # how far one badly predicted row would move the mean
@@ -34,7 +35,16 @@ class Influence:
     is_difference: bool = False
 
     def __sub__(self, other: Self) -> Self:
-        linear = ("mean", "by_unit", "by_trial", "contrasts", "departures", "stratum_effects", "bias")
+        linear = (
+            "mean",
+            "by_unit",
+            "by_trial",
+            "contrasts",
+            "departures",
+            "training_shifts",
+            "stratum_effects",
+            "bias",
+        )
         differences = {name: getattr(self, name) - getattr(other, name) for name in linear}
         row_effect = float(np.hypot(self.row_effect, other.row_effect))
         return replace(self, row_effect=row_effect, is_difference=True, **differences)
@@ -58,9 +68,8 @@ def influence_of(rows: HeldOutRows, values: MetricValues, blocks: int | None = N
     if rows.has_repeats:
         contrasts = np.bincount(rows.units, rows.contrast_signs * influence)
         if blocks is None:
-            departures = rows.sum_by_trial(influence - (by_unit / np.bincount(rows.units))[rows.units])
+            departures = rows.sum_by_trial(influence - (by_unit / rows.unit_sizes)[rows.units])
 
-    stratum_rows = np.bincount(rows.strata) * rows.table_rows / len(rows.strata)
     return Influence(
         rows,
         mean,
@@ -68,7 +77,8 @@ def influence_of(rows: HeldOutRows, values: MetricValues, blocks: int | None = N
         rows.sum_by_trial(influence),
         in_blocks(contrasts, blocks or _MOST_BLOCKS),
         departures,
-        stratum_effects=np.bincount(rows.strata, influence) / np.sqrt(np.maximum(stratum_rows, 1)),
+        values.training_shifts,
+        stratum_effects=np.bincount(rows.strata, influence) / np.sqrt(np.maximum(rows.stratum_rows, 1)),
         row_effect=_typical(np.bincount(rows.row, values.leverage * entry_shares)) * rows.design_effect,
         bias=float((trial_shares * values.bias).sum()),
     )

@@ -27,7 +27,9 @@ class MetricValues:
     leverage: np.ndarray  # per entry: how far it would move its trial's value if it were badly predicted
     denominators: Sequence[np.ndarray] = ()  # flags of each set of entries that the metric is a mean over
     bias: np.ndarray | float = 0.0  # by trial: how much too high the value is, for resting on so few test rows
-    training_influence: np.ndarray | float = 0.0  # per entry, on the mean over trials, where a formula gives it
+    # What the task knows of the effect of the training rows on the mean over trials.
+    training_influence: np.ndarray | float = 0.0  # per entry
+    training_shifts: np.ndarray | float = 0.0  # per trial, as `variance.training_shifts` gives them
 
 
 @dataclass(frozen=True, kw_only=True)

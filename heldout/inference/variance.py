@@ -33,7 +33,8 @@ def variance_of(influence: Influence) -> MeanAndVariance:
     rows = influence.rows
     variance, degrees = _test_variance(influence)
     if rows.has_repeats:
-        variance = _ALLOWANCE * (variance + _training_variance(influence, variance))
+        shift = max(np.sum(shifts**2) for shifts in (training_shifts(influence), np.asarray(influence.training_shifts)))
+        variance = _ALLOWANCE * (variance + _instability(influence, variance) + float(shift))
     elif rows.design != "fixed":
         variance *= _factor_without_repeats(influence.is_difference)
     by_units = MeanAndVariance(influence.mean, variance, degrees, influence.row_effect, influence.bias)
@@ -84,25 +85,41 @@ def _test_variance(influence: Influence) -> tuple[float, float]:
     return variance, degrees
 
 
-def _training_variance(influence: Influence, test_variance: float) -> float:
-    """The variance from which units happened to train, as it shows where several fits predicted the same unit."""
-    times, test_share = influence.rows.times_tested, influence.rows.test_share
-    # The variance of one unit's influence from one fit to the next.
-    within_unit = (influence.contrasts**2).sum() / (times // 2 * 2).sum()
-    # Leaving out `test_share` of the rows shows only part of what all new rows would do (the delete-d jackknife).
-    jackknife_factor = (1 - test_share) / test_share
+def _instability(influence: Influence, test_variance: float) -> float:
+    """Where row i trains for row j, row j trains for row i, and the two effects tend to agree.
 
-    # Instability: where row i trains for row j, row j trains for row i, and the two effects tend to agree. The test
-    # variance holds each effect's square but not their product, which is at most the part of it that fits agree on.
-    agreed = max(test_variance - within_unit * times.sum(), 0)
-    instability = min(within_unit * (times**2).sum() * jackknife_factor, agreed)
+    The test variance holds each effect's square but not their product. That is at most as large as the squares, and
+    as the part of the test variance on which the fits agree.
+    """
+    times, within_unit = influence.rows.times_tested, _within_unit_variance(influence)
+    squares = within_unit * (times**2).sum() * _jackknife_factor(influence.rows)
+    return float(min(squares, max(test_variance - within_unit * times.sum(), 0)))
 
-    # Training shift: a few training rows, such as outliers, move a whole fit, so a trial's test rows all depart one
-    # way. Instability alone explains squared departures of up to twice what independent units would give.
-    repeats = (times - 1).sum()
-    beyond_chance = max((influence.departures**2).sum() - 2 * within_unit * repeats, 0)
-    shift = beyond_chance * len(influence.departures) * (times.sum() / repeats) ** 2 * jackknife_factor
-    return float(instability + shift)
+
+def training_shifts(influence: Influence) -> np.ndarray:
+    """How far each trial's whole fit was moved, scaled so that the squares add up to the variance from such moves.
+
+    Where a few training rows, such as outliers, move a fit, its test rows all depart one way from what they get in
+    other trials. Instability alone explains squared departures of up to twice what independent units would give.
+    """
+    rows, squares = influence.rows, (influence.departures**2).sum()
+    if not (rows.has_repeats and squares):
+        return np.zeros(1)
+    tests, repeats = rows.times_tested.sum(), (rows.times_tested - 1).sum()
+    beyond_chance = max(1 - 2 * _within_unit_variance(influence) * repeats / squares, 0)
+    # A departure is measured from a mean that includes it, which hides a part: repeats / tests is what is left.
+    scale = np.sqrt(beyond_chance * len(rows.sizes) * _jackknife_factor(rows)) * tests / repeats
+    return influence.departures * scale
+
+
+def _within_unit_variance(influence: Influence) -> float:
+    """The variance of one unit's influence from one fit to the next."""
+    return float((influence.contrasts**2).sum() / (influence.rows.times_tested // 2 * 2).sum())
+
+
+def _jackknife_factor(rows: HeldOutRows) -> float:
+    """Leaving out a share f of the rows shows f / (1 - f) of the variance that all new rows would cause."""
+    return (1 - rows.test_share) / rows.test_share
 
 
 def _factor_without_repeats(is_difference: bool) -> float:

@@ -19,7 +19,7 @@ from heldout.tasks.classification.scoring import diagnostics
 from heldout.tasks.classification.scoring.calibration import CALIBRATION
 from heldout.tasks.classification.scoring.curves import CURVES
 from heldout.tasks.classification.scoring.diagnostics import COUNTS, ClassifierDiagnostics
-from heldout.tasks.classification.scoring.event_share import EventShareEffect
+from heldout.tasks.classification.scoring.log_odds_shift import LogOddsShift
 from heldout.tasks.classification.scoring.metrics import F1_AND_MCC, METRICS, RATES, cost
 from heldout.tasks.classification.scoring.thresholds import AT_THRESHOLDS
 
@@ -82,9 +82,9 @@ class ClassificationScoring(Scoring):
     def measure(
         self, metrics: Metrics, rows: HeldOutRows, predictions: Predictions, fitted: bool
     ) -> Iterator[tuple[str, MetricValues]]:
-        effect = EventShareEffect.of(rows, predictions) if fitted else None
+        shift = LogOddsShift.of(rows, predictions) if fitted else None
         for name, values in super().measure(metrics, rows, predictions, fitted):
-            yield name, effect.added_to(values, metrics[name]) if effect else values
+            yield name, shift.added_to(values, metrics[name]) if shift else values
 
     def diagnostics(self, rows: HeldOutRows, predictions: Predictions, fitted: bool) -> ClassifierDiagnostics:
         return diagnostics.diagnose(rows, predictions, fitted)

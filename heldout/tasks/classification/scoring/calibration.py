@@ -75,7 +75,11 @@ def _fit(formula: _Formula, rows: HeldOutRows, happened: np.ndarray, log_odds: n
     terms, offset = formula(log_odds)
     risks = sigmoid(np.einsum("t,tr->r", coefficients, terms) + offset)
     gradient = np.einsum("st,tr->sr", inverse_information, terms) * rows.weights
-    return _Fit(coefficients, gradient * (happened - risks), gradient * np.sqrt(risks * (1 - risks)))
+    residuals, deviations = happened - risks, np.sqrt(risks * (1 - risks))
+    # Where the classes nearly separate, the residuals are smaller than chance will keep them. They are then scaled up
+    # to what the regression itself expects.
+    seen, expected = (((gradient[-1] * x) ** 2).sum() for x in (residuals, deviations))
+    return _Fit(coefficients, gradient * residuals * np.sqrt(max(expected / seen, 1)), gradient * deviations)
 
 
 def _last_coefficient(formula: _Formula, rows: HeldOutRows, predictions: Predictions) -> MetricValues:

@@ -12,7 +12,7 @@ from heldout.tasks.classification.scoring import caret
 from heldout.tasks.classification.scoring.calibration import Calibration, calibration_of
 from heldout.tasks.classification.scoring.caret import Spread
 from heldout.tasks.classification.scoring.curves import Points, curves_of
-from heldout.tasks.classification.scoring.event_share import EventShareEffect
+from heldout.tasks.classification.scoring.log_odds_shift import LogOddsShift
 from heldout.tasks.classification.scoring.metrics import METRICS, RATES
 from heldout.tasks.classification.scoring.thresholds import AtThreshold, at_thresholds
 
@@ -51,7 +51,7 @@ def diagnose(rows: HeldOutRows, predictions: Predictions, fitted: bool) -> Class
         class_rows=[rows.count_rows(rows.target == label) for label in classes],
     )
     if len(classes) == 2 and predictions.are_log_odds:
-        thresholds = at_thresholds(rows, predictions, EventShareEffect.of(rows, predictions) if fitted else None)
+        thresholds = at_thresholds(rows, predictions, LogOddsShift.of(rows, predictions) if fitted else None)
         found = replace(found, calibration=calibration_of(rows, predictions), thresholds=thresholds)
     if not predictions.has_labels:
         return found

@@ -10,7 +10,7 @@ from heldout.inference.held_out_rows import HeldOutRows
 from heldout.inference.intervals import Estimate
 from heldout.inference.metric import MetricDefinition, MetricValues, mean_of
 from heldout.inference.variance import estimate_of
-from heldout.tasks.classification.scoring.event_share import EventShareEffect
+from heldout.tasks.classification.scoring.log_odds_shift import LogOddsShift
 from heldout.tasks.classification.scoring.metrics import RATES, rate
 
 THRESHOLDS = [0.01, 0.02, *(step / 20 for step in range(1, 20))]
@@ -41,15 +41,15 @@ def _metrics_at(threshold: float) -> dict[str, MetricDefinition]:
 AT_THRESHOLDS = {name: metric.info for name, metric in _metrics_at(0.5).items()}
 
 
-def at_thresholds(rows: HeldOutRows, predictions: Predictions, effect: EventShareEffect | None) -> list[AtThreshold]:
+def at_thresholds(rows: HeldOutRows, predictions: Predictions, shift: LogOddsShift | None) -> list[AtThreshold]:
     """A row for each of THRESHOLDS. The predictions must be probabilities of two classes."""
     table = []
     for threshold in THRESHOLDS:
         decided = predictions.at_threshold(threshold)
-        effect = effect and replace(effect, threshold=np.log(threshold / (1 - threshold)))
+        shift = shift and replace(shift, threshold=np.log(threshold / (1 - threshold)))
         estimates = {}
         for name, metric in _metrics_at(threshold).items():
             values = metric.function(rows, decided)
-            estimates[name] = estimate_of(rows, effect.added_to(values, metric) if effect else values, metric.limits)
+            estimates[name] = estimate_of(rows, shift.added_to(values, metric) if shift else values, metric.limits)
         table.append(AtThreshold(threshold, estimates))
     return table

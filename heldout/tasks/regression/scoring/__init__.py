@@ -1,5 +1,8 @@
 """What scoring predictions needs from regression."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from heldout.core.config import Score
@@ -8,11 +11,11 @@ from heldout.core.predictions import Predictions
 from heldout.core.table import Table
 from heldout.inference.custom_metric import ProbeRows
 from heldout.inference.held_out_rows import HeldOutRows
-from heldout.inference.metric import MetricDefinition
+from heldout.inference.metric import MetricDefinition, MetricValues
 from heldout.inference.results import StudyResults
 from heldout.inference.task_scoring import Metrics, Scoring
 from heldout.tasks.regression.scoring.diagnostics import RegressorDiagnostics, diagnose
-from heldout.tasks.regression.scoring.metrics import METRICS
+from heldout.tasks.regression.scoring.metrics import METRICS, training_influence_on_mae
 
 
 class RegressionScoring(Scoring):
@@ -39,6 +42,15 @@ class RegressionScoring(Scoring):
         """The training rows' mean."""
         weights = None if table.weights is None else table.weights[train]
         return _predictions(np.full(test_rows, np.average(table.target[train], weights=weights)))
+
+    def measure(
+        self, metrics: Metrics, rows: HeldOutRows, predictions: Predictions, fitted: bool
+    ) -> Iterator[tuple[str, MetricValues]]:
+        for name, values in super().measure(metrics, rows, predictions, fitted):
+            if name == "mae" and fitted:
+                yield name, replace(values, training_influence=training_influence_on_mae(rows, predictions))
+            else:
+                yield name, values
 
     def diagnostics(self, rows: HeldOutRows, predictions: Predictions, fitted: bool) -> RegressorDiagnostics:
         return diagnose(rows, predictions)

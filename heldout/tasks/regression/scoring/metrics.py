@@ -41,6 +41,19 @@ def _r2(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
     )
 
 
+def training_influence_on_mae(rows: HeldOutRows, predictions: Predictions) -> np.ndarray:
+    """How far each row moves the MAE by training the other trials' models.
+
+    A regressor follows the mean, so a row raises the predictions for rows like it by its share of its residual. That
+    raises their absolute errors if most of them are too high already, as they are for a skewed label. Rows count as
+    alike if their predictions are in the same fifth. The squared error needs no such term, being least at the mean.
+    """
+    residuals = rows.target - predictions.predicted
+    fifth = np.quantile(predictions.predicted, [0.2, 0.4, 0.6, 0.8]).searchsorted(predictions.predicted)
+    derivative = ratio(np.bincount(fifth, -np.sign(residuals) * rows.weights), np.bincount(fifth, rows.weights))
+    return rows.training_share * derivative[fifth] * residuals * rows.weights / rows.weights.sum()
+
+
 METRICS = {
     "rmse": MetricDefinition(title="RMSE", function=_rmse, direction=-1, limits=(0, None), has_units=True),
     "mae": MetricDefinition(title="MAE", function=_mae, direction=-1, limits=(0, None), has_units=True),
