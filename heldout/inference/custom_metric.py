@@ -136,7 +136,7 @@ def _call(
 
 
 def _needs(function: Any, parameters: list[str]) -> Needs:
-    """What a function reads shows in the name of its second parameter, as in scikit-learn, and a scorer's in its repr."""
+    """A function shows it in the name of its second parameter, as scikit-learn's do, and a scorer in its repr."""
     is_scorer = parameters[0] == "estimator"
     sign = repr(function) if is_scorer else parameters[1]
     if ("decision_function" if is_scorer else "score") in sign:

@@ -27,6 +27,8 @@ from heldout.running.runs import ModelRun, TrainingRecord
 from heldout.splitting import count_groups, design_of
 
 
+# An absurd prediction, such as 1e100, overflows when it is squared twice. Its intervals are then left undefined.
+@np.errstate(over="ignore", invalid="ignore")
 def evaluate(table: Table, splits: Partitions, runs: Mapping[str, ModelRun], score: Score) -> StudyResults[Any]:
     """Score every model's predictions and compare the models. The table's features are not looked at."""
     rows = HeldOutRows.of_trials(table, splits, design_of(table))

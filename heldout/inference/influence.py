@@ -5,7 +5,7 @@ their influences, and the luck that they share cancels, as in a paired test.
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Influence:
     stratum_effects: np.ndarray
     row_effect: float  # how far one badly predicted row would move the mean
     bias: float
-    is_difference: bool = False
+    kind: Literal["score", "difference"] = "score"
 
     def __sub__(self, other: Self) -> Self:
         linear = (
@@ -47,7 +47,7 @@ class Influence:
         )
         differences = {name: getattr(self, name) - getattr(other, name) for name in linear}
         row_effect = float(np.hypot(self.row_effect, other.row_effect))
-        return replace(self, row_effect=row_effect, is_difference=True, **differences)
+        return replace(self, row_effect=row_effect, kind="difference", **differences)
 
 
 def influence_of(rows: HeldOutRows, values: MetricValues, blocks: int | None = None) -> Influence | None:

@@ -43,11 +43,12 @@ class MeanAndVariance:
     degrees: float  # of freedom
     row_effect: float = 0.0  # how far one badly predicted row would move the mean
     bias: float = 0.0  # an interval allows both for all of it and for none of it
+    skewness: float = 0.0
 
     @property
     def standard_error(self) -> float:
         """It is above 0 even if all rows agree, since the next row might not."""
-        return math.sqrt(self.variance + self.row_effect**2)
+        return math.hypot(math.sqrt(self.variance), self.row_effect)
 
     def margin(self, tail: float = ALPHA / 2) -> float:
         """How far a t interval reaches to one side, if it is to miss on that side with probability `tail`."""
@@ -76,10 +77,23 @@ class MeanAndVariance:
             ends = _wilson((self.mean - least) / span, margin / span, self.row_effect / span)
             low, high = (least + span * end for end in ends)
         elif least is not None:
-            low, high = (least + end for end in _on_log_scale(self.mean - least, margin, self.row_effect))
+            low, high = (least + end for end in self._one_limit(self.mean - least, self.skewness))
         elif most is not None:
-            high, low = (most - end for end in _on_log_scale(most - self.mean, margin, self.row_effect))
+            high, low = (most - end for end in self._one_limit(most - self.mean, -self.skewness))
         return Estimate.within(limits, self.mean, *self._with_bias(low, high))
+
+    def _one_limit(self, distance: float, skewness: float) -> tuple[float, float]:
+        """An interval for a mean loss, or any distance from a single limit, that is symmetric on the log scale.
+
+        A table that happens to lack the largest losses has both a low mean and a low variance. So the far end
+        reaches at least as far as Johnson's (1978) correction for skewness takes it: by skewness (2 z^2 + 1) / 6
+        standard errors.
+        """
+        margin, centre = self.margin(), distance + self.row_effect
+        factor = float(np.exp(margin / centre)) if centre > 0 else 1
+        for_skewness = self.standard_error * skewness * (2 * NORMAL_QUANTILE**2 + 1) / 6
+        far_end = max(centre * factor - self.row_effect, distance + margin + for_skewness)
+        return centre / factor - self.row_effect, far_end
 
     def _with_bias(self, low: float, high: float) -> tuple[float, float]:
         return low - max(self.bias, 0), high - min(self.bias, 0)
@@ -114,12 +128,3 @@ def _wilson(share: float, margin: float, row_effect: float) -> tuple[float, floa
     t2_over_n = margin**2 / binomial_variance
     centre, reach = share + t2_over_n / 2, math.sqrt(t2_over_n * share * (1 - share) + t2_over_n**2 / 4)
     return min((centre - reach) / (1 + t2_over_n), share), max((centre + reach) / (1 + t2_over_n), share)
-
-
-def _on_log_scale(distance: float, margin: float, row_effect: float) -> tuple[float, float]:
-    """An interval for a distance from a limit that is symmetric in log(distance + row_effect), by the delta method."""
-    centre = distance + row_effect
-    if centre <= 0:
-        return distance, distance + margin
-    factor = float(np.exp(margin / centre))
-    return centre / factor - row_effect, centre * factor - row_effect

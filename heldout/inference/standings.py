@@ -136,7 +136,7 @@ class Contest:
         )
         # An error that all models share changes no choice, so double centring gives all that matters of the covariance.
         covariance = (variances.mean(axis=0) + variances.mean(axis=1, keepdims=True) - variances.mean() - variances) / 2
-        eigenvalues, axes = np.linalg.eigh(np.nan_to_num(covariance))
+        eigenvalues, axes = np.linalg.eigh(np.nan_to_num(covariance, posinf=0, neginf=0))
         root = (axes * np.sqrt(eigenvalues.clip(0))) @ axes.T
         normal = np.random.default_rng(0).standard_normal((len(self.means), _DRAWS // 2))
         errors = np.einsum("mn,nd->md", root, normal)

@@ -2,8 +2,10 @@
 
 A row counts twice in cross-validation: once as a test row, and once as a training row of the other trials.
 
-    variance = 1.15 (test variance + instability + training shift) + row_effect^2
+    variance = allowance (test variance + instability + training shift) + row_effect^2
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,12 +15,12 @@ from heldout.inference.influence import Influence, in_blocks, influence_of
 from heldout.inference.intervals import Estimate, Limits, MeanAndVariance
 from heldout.inference.metric import MetricValues
 
+# These two were set by simulation. Each is for a model's score and for a difference, which gets more because the stable
+# part that two models share cancels from it.
 # Stratified trials all train on the same class shares, so they cannot show all that other training rows would change.
-# This allowance for it was set by simulation.
-_ALLOWANCE = 1.15
-# Where no row is tested twice, instability is known only to lie between 0 and the test variance. These shares of the
-# test variance are assumed. A difference gets more, since the stable part that two models share cancels from it.
-_ASSUMED_INSTABILITY_OF_SCORE, _ASSUMED_INSTABILITY_OF_DIFFERENCE = 1 / 3, 3 / 4
+_ALLOWANCE = {"score": 1.05, "difference": 1.15}
+# Where no row is tested twice, instability is known only to lie between 0 and 1 times the test variance.
+_ASSUMED_INSTABILITY = {"score": 0.4, "difference": 0.75}
 _FEWEST_DEGREES = FEWEST_GROUPS - 1
 
 
@@ -33,19 +35,21 @@ def variance_of(influence: Influence) -> MeanAndVariance:
     rows = influence.rows
     variance, degrees = _test_variance(influence)
     if rows.has_repeats:
-        shift = max(np.sum(shifts**2) for shifts in (training_shifts(influence), np.asarray(influence.training_shifts)))
-        variance = _ALLOWANCE * (variance + _instability(influence, variance) + float(shift))
+        variance = _ALLOWANCE[influence.kind] * (
+            variance + _instability(influence, variance) + _training_shift(influence, variance)
+        )
     elif rows.design != "fixed":
-        variance *= _factor_without_repeats(influence.is_difference)
-    by_units = MeanAndVariance(influence.mean, variance, degrees, influence.row_effect, influence.bias)
+        variance *= _factor_without_repeats(influence.kind)
+    by_units = MeanAndVariance(
+        influence.mean, variance, degrees, influence.row_effect, influence.bias, _skewness(influence)
+    )
     if rows.design in ("random", "fixed"):
         return by_units
 
     # Whole groups or periods may differ by more than their rows explain. The wider interval counts.
     variance, degrees = _between_trials(influence.by_trial, rows.trial_weights, rows.design)
-    variance *= _factor_without_repeats(influence.is_difference)
-    by_trials = MeanAndVariance(influence.mean, variance, degrees, influence.row_effect, influence.bias)
-    return max(by_units, by_trials, key=MeanAndVariance.margin)
+    variance *= _factor_without_repeats(influence.kind)
+    return max(by_units, replace(by_units, variance=variance, degrees=degrees), key=MeanAndVariance.margin)
 
 
 def variance_from_trials(
@@ -67,7 +71,9 @@ def variance_from_trials(
     variance, degrees = _between_trials(weights / weights.sum() * (values - mean), weights, design)
     if design == "random":
         variance *= max(1, len(values) * test_share)  # later rounds test the same rows again, and add no evidence
-    return MeanAndVariance(mean, _factor_without_repeats(True) * variance + hidden_variance, degrees, row_effect)
+    return MeanAndVariance(
+        mean, _factor_without_repeats("difference") * variance + hidden_variance, degrees, row_effect
+    )
 
 
 def _test_variance(influence: Influence) -> tuple[float, float]:
@@ -85,6 +91,12 @@ def _test_variance(influence: Influence) -> tuple[float, float]:
     return variance, degrees
 
 
+def _skewness(influence: Influence) -> float:
+    """Of the mean, which is a sum of the units' independent influences."""
+    squares = influence.by_unit**2
+    return float((squares * influence.by_unit).sum() / squares.sum() ** 1.5) if squares.any() else 0.0
+
+
 def _instability(influence: Influence, test_variance: float) -> float:
     """Where row i trains for row j, row j trains for row i, and the two effects tend to agree.
 
@@ -94,6 +106,16 @@ def _instability(influence: Influence, test_variance: float) -> float:
     times, within_unit = influence.rows.times_tested, _within_unit_variance(influence)
     squares = within_unit * (times**2).sum() * _jackknife_factor(influence.rows)
     return float(min(squares, max(test_variance - within_unit * times.sum(), 0)))
+
+
+def _training_shift(influence: Influence, test_variance: float) -> float:
+    """The variance from whole fits that move, as the metric shows it or as the task worked it out.
+
+    The jackknife overstates a jump, as when tuning takes another setting in one trial, and the metric alone cannot
+    tell a jump from a drift. So what it shows counts for no more than the test variance.
+    """
+    seen = min(float(np.sum(training_shifts(influence) ** 2)), test_variance)
+    return max(seen, float(np.sum(np.square(influence.training_shifts))))
 
 
 def training_shifts(influence: Influence) -> np.ndarray:
@@ -122,8 +144,8 @@ def _jackknife_factor(rows: HeldOutRows) -> float:
     return (1 - rows.test_share) / rows.test_share
 
 
-def _factor_without_repeats(is_difference: bool) -> float:
-    return _ALLOWANCE * (1 + (_ASSUMED_INSTABILITY_OF_DIFFERENCE if is_difference else _ASSUMED_INSTABILITY_OF_SCORE))
+def _factor_without_repeats(kind: str) -> float:
+    return _ALLOWANCE[kind] * (1 + _ASSUMED_INSTABILITY[kind])
 
 
 def _between_trials(influence: np.ndarray, weights: np.ndarray, design: Design) -> tuple[float, float]:

@@ -59,3 +59,12 @@ def test_no_bin_rests_on_fewer_than_ten_rows(rows, decimals):
     assert sum(one.rows for one in found.bins) == (rows if rows >= 10 else 0)
     assert all(one.rows >= 10 for one in found.bins)
     assert all(round(share * rows) >= 10 for share in found.residual_shares)
+
+
+@pytest.mark.parametrize("metric", ["rmse", "r2"])
+@pytest.mark.parametrize("absurd", [1e99, 1e200])
+def test_an_absurd_prediction_loses_without_a_warning(metric, absurd):
+    target, noise = np.random.default_rng(0).normal(size=(2, 100))
+    models = {"wild": np.append(absurd, target[1:]), "sane": target + noise, "rough": target + 2 * noise}
+    study, _ = evaluated(target, models, score={"metric": metric})
+    assert (study.ranking, study.recommended.name) == (["sane", "rough", "wild"], "sane")

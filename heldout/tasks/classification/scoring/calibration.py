@@ -43,7 +43,7 @@ class Calibration:
 class _Fit(NamedTuple):
     coefficients: np.ndarray
     influence: np.ndarray  # (terms, entries): inverse information x terms x weight x (y - risk)
-    leverage: np.ndarray  # the same with the standard deviation of y in place of y - risk
+    leverage: np.ndarray  # the same for an outcome that is a complete surprise, where y - risk is 1
 
 
 def clipped_log_odds(scores: np.ndarray) -> np.ndarray:
@@ -75,11 +75,7 @@ def _fit(formula: _Formula, rows: HeldOutRows, happened: np.ndarray, log_odds: n
     terms, offset = formula(log_odds)
     risks = sigmoid(np.einsum("t,tr->r", coefficients, terms) + offset)
     gradient = np.einsum("st,tr->sr", inverse_information, terms) * rows.weights
-    residuals, deviations = happened - risks, np.sqrt(risks * (1 - risks))
-    # Where the classes nearly separate, the residuals are smaller than chance will keep them. They are then scaled up
-    # to what the regression itself expects.
-    seen, expected = (((gradient[-1] * x) ** 2).sum() for x in (residuals, deviations))
-    return _Fit(coefficients, gradient * residuals * np.sqrt(max(expected / seen, 1)), gradient * deviations)
+    return _Fit(coefficients, gradient * (happened - risks), gradient)
 
 
 def _last_coefficient(formula: _Formula, rows: HeldOutRows, predictions: Predictions) -> MetricValues:

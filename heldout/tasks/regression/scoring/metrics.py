@@ -45,13 +45,15 @@ def training_influence_on_mae(rows: HeldOutRows, predictions: Predictions) -> np
     """How far each row moves the MAE by training the other trials' models.
 
     A regressor follows the mean, so a row raises the predictions for rows like it by its share of its residual. That
-    raises their absolute errors if most of them are too high already, as they are for a skewed label. Rows count as
-    alike if their predictions are in the same fifth. The squared error needs no such term, being least at the mean.
+    raises their absolute errors if most of them are too high already, as they are for a skewed label. The derivative
+    of an absolute error is its sign, which is smoothed here by a straight line in the prediction. The squared error
+    needs no such term, being least at the mean.
     """
-    residuals = rows.target - predictions.predicted
-    fifth = np.quantile(predictions.predicted, [0.2, 0.4, 0.6, 0.8]).searchsorted(predictions.predicted)
-    derivative = ratio(np.bincount(fifth, -np.sign(residuals) * rows.weights), np.bincount(fifth, rows.weights))
-    return rows.training_share * derivative[fifth] * residuals * rows.weights / rows.weights.sum()
+    shares, residuals = rows.weights / rows.weights.sum(), rows.target - predictions.predicted
+    signs, centred = -np.sign(residuals), predictions.predicted - (shares * predictions.predicted).sum()
+    slope = ratio((shares * signs * centred).sum(), (shares * centred**2).sum())
+    derivative = (shares * signs).sum() + slope * centred
+    return rows.training_share * derivative * residuals * shares
 
 
 METRICS = {
