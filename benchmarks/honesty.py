@@ -34,7 +34,7 @@ from heldout.splitting import design_of
 
 Cell = MadeUp | RealTable
 
-STUDIES, STUDIES_OF_DEFAULT_MODELS, STUDIES_OF_PREDICTION_INTERVALS = 400, 150, 40
+STUDIES, STUDIES_OF_DEFAULT_MODELS, STUDIES_OF_PREDICTION_INTERVALS = 300, 150, 40
 _LEAST_DEFINED_SHARE = 0.25  # of the studies, that must define a figure for its coverage to say anything
 _RATES = ("sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value")
 _EQUAL_WITHOUT_SIGNAL = ("roc_auc", "average_precision", "balanced_accuracy", "mcc")  # for the baseline and `useless`

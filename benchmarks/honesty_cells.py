@@ -99,8 +99,8 @@ def _cross_validated(table: Table, models: dict[str, tuple[Learner, slice]], see
 
 
 def _through_compare(frame: pd.DataFrame, seed: int, split: dict | None = None, **keys: Any) -> SimulatedStudy:
-    study = heldout.compare(frame, "label", split={"seed": seed} | (split or {}), independent=True, **keys)
-    return SimulatedStudy(study._table, study._splits, study._runs)
+    study = heldout.compare(frame, "label", split={"seed": seed} | (split or {}), independent=True, **keys)._study
+    return SimulatedStudy(study.table, study.splits, study.runs)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from heldout.core.files import read_json, rounded_throughout, write_csv, write_json
+from heldout.core.rounding import rounded
 from heldout.core.task import Task
 from heldout.inference.results import ModelResult, StudyResults
 from heldout.inference.tables import TABLES, result_tables, stored_figure
@@ -19,7 +20,7 @@ def write_results(task: Task, study: StudyResults[Any]) -> None:
         write_csv(paths.PLOTS / f"{name}.csv", header, rows)
     for curve, (_, x, y) in task.scoring.curves.items():
         points = (
-            {study.model_noun: name, x: round(point[0], 4), y: round(point[1], 4) + 0.0}
+            {study.model_noun: name, x: rounded(point[0], 4), y: rounded(point[1], 4)}
             for name, result in study.results.items()
             for point in task.scoring.curve_points(result.diagnostics, curve)
         )

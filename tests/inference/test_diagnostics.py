@@ -11,11 +11,11 @@ from sklearn import metrics
 import heldout
 from heldout.core.config import Score, Split
 from heldout.core.table import Subgroups
-from heldout.inference.intervals import Estimate
-from heldout.tasks.classification.scoring.logistic import natural_spline
 from heldout.inference.evaluation import evaluate
+from heldout.inference.intervals import Estimate
 from heldout.running.runs import ModelRun, TrainingRecord
 from heldout.splitting import draw_trials
+from heldout.tasks.classification.scoring.logistic import natural_spline
 from tests.helpers import table_of
 from tests.inference.helpers import BAYES, evaluated, frame_with_signal, predictions_of, risky_rows, scored_once, width
 

@@ -23,7 +23,7 @@ from heldout.running.runs import TrainingRecord
 from heldout.tasks.classification import CLASSIFICATION
 from tests.inference.helpers import BAYES, evaluated, pair_on, risky_rows, scored_once, table_without_features, width
 
-ALLOWANCE = 1.15  # as docs/methods.md states it
+ALLOWANCE = 1.15  # for a difference, as docs/methods.md states it
 
 
 def standard_error(pair, degrees=1e9):
@@ -192,5 +192,6 @@ def test_any_study_has_intervals_around_its_figures(seed, rows, trials, groups, 
     for name, estimate in (item for estimates in figures for item in estimates.items() if item[1].value is not None):
         least, most = study.metrics[name].limits
         assert estimate.low - 1e-9 <= estimate.value <= estimate.high + 1e-9
-        assert (least is None or least <= estimate.low) and (most is None or estimate.high <= most)
+        assert least is None or least <= estimate.low
+        assert most is None or estimate.high <= most
         assert estimate.low < estimate.high or label_type is float

@@ -167,7 +167,7 @@ def test_each_trials_figures_and_the_curves_agree_with_scikit_learn(decimals, we
 
 def test_per_class_figures_agree_with_scikit_learn():
     study = heldout.compare(make_frame(400, classes=3), "label", classifiers={"nb": BAYES}, split={"trials": 1})
-    [predictions], truth = study._runs["nb"].trials, study._table.target[study._splits[0].test]
+    [predictions], truth = study._study.runs["nb"].trials, study._study.table.target[study._study.splits[0].test]
     precision, recall, _, _ = metrics.precision_recall_fscore_support(truth, predictions.predicted)
     for label, found in enumerate(study._results.results["nb"].diagnostics.per_class):
         auc = metrics.roc_auc_score(truth == label, predictions.scores[:, label])
