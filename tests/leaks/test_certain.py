@@ -88,6 +88,13 @@ def test_a_few_copies_are_not_counted_out():
     assert prepared(pd.concat([frame, frame[:3]]))[1].findings[0].startswith("Repeated rows: fewer than 10 of 203")
 
 
+def test_a_stray_copy_changes_no_split_unless_its_class_is_small():
+    frame = noise(1000, 6)
+    assert prepared(pd.concat([frame, frame[:1]]))[0].groups is None
+    frame["label"] = 1 * (frame.index < 20)
+    assert prepared(pd.concat([frame, frame[:1]]))[0].grouped_by == "copies"
+
+
 def test_copies_of_a_text_are_kept_together():
     rng = np.random.default_rng(0)
     texts = [

@@ -27,6 +27,8 @@ from heldout.data.leaks.suspicion import Suspicion
 from heldout.data.leaks.unused import UnusedColumn
 from heldout.splitting.own_folds import count_parted_groups
 
+_STRAY = 0.01  # the share of rows that may be copies without moving a score by more than the default `rope`
+
 
 @dataclass
 class Leakage:
@@ -79,11 +81,15 @@ def _group_copies(found: Leakage, labels: Labels) -> None:
     copies, known = find_copies(found.table), found.table.groups
     if copies is None:
         return
+    # A stray pair or two cannot move a score, whereas grouping them would change every split.
+    has_copy = np.bincount(copies)[copies] > 1
+    if (np.bincount(labels.classes, has_copy) <= _STRAY * np.bincount(labels.classes)).all():
+        return
     groups = joined(known, copies)
     if known is not None:
         parted = np.mean(known != known[first_rows(copies)][copies])
         # A stray copy between two hospitals is no reason to give one of them up.
-        if not parted or (parted < 0.01 and groups.max() + 1 < 0.8 * (known.max() + 1)):
+        if not parted or (parted < _STRAY and groups.max() + 1 < 0.8 * (known.max() + 1)):
             return
         if np.bincount(groups).max() > max(len(groups) / 2, np.bincount(known).max()):
             # Equal rows with different labels are cases that many groups meet, such as the prices in one shop.
