@@ -102,8 +102,8 @@ def _evaluate(
             name: replace(result, standing=contest.standings.get(name, Standing())) if contest else result
             for name, result in results.items()
         },
-        recommended=contest and judge.recommendation(contest, metric, rows.table_rows, groups),
-        corrected=contest and contest.corrected_score(),
+        recommended=judge.recommendation(contest, metric, rows.table_rows, groups) if contest else None,
+        corrected=contest.corrected_score() if contest else None,
         comparisons=judge.on_every_metric(list(itertools.combinations(runs, 2))),
         against_baseline=judge.against_baseline(),
         reference=score.reference,

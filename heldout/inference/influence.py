@@ -64,7 +64,8 @@ def influence_of(rows: HeldOutRows, values: MetricValues, blocks: int | None = N
     influence = (values.influence + distances) * entry_shares + values.training_influence
     by_unit = np.bincount(rows.units, influence)
 
-    contrasts, departures = np.zeros(1), np.zeros(1)
+    contrasts: np.ndarray = np.zeros(1)
+    departures: np.ndarray = np.zeros(1)
     if rows.has_repeats:
         contrasts = np.bincount(rows.units, rows.contrast_signs * influence)
         if blocks is None:

@@ -4,6 +4,7 @@ Git has each trial's scores but no rows, so the variance comes from the trials' 
 """
 
 import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -144,7 +145,7 @@ def _difference(first: Version, second: Version, metric: str, task: Task) -> tup
     hidden_variance = _variance_of_stratum_shares(first, second, metric, task) if design == "random" else 0
     row_effects = [side.pairing.steps.get(metric, 1 / side.pairing.rows) for side in (first, second)]
     test_share = first.pairing.test_to_train / (1 + first.pairing.test_to_train)
-    difference = variance_from_trials(values, weights, design, test_share, np.hypot(*row_effects), hidden_variance)
+    difference = variance_from_trials(values, weights, design, test_share, math.hypot(*row_effects), hidden_variance)
     return difference, allows_verdicts(design, len(values)) and len(values) > 1
 
 

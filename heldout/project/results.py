@@ -38,7 +38,7 @@ def load_results(task: Task) -> StudyResults[Any]:
 
 def _metrics_file(task: Task, study: StudyResults[Any], result: ModelResult[Any]) -> dict[str, float | None]:
     """What `dvc metrics show` and `dvc exp show` list for one model."""
-    figures = {}
+    figures: dict[str, float | None] = {}
     for name in (study.metric, task.scoring.metrics_file_columns[0]):
         estimate = result.estimates[name]
         ends = {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}

@@ -110,7 +110,7 @@ def _mcc(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
         shares = rows.weights[span] / rows.weights[span].sum()
         t, p = (np.bincount(labels, shares, predictions.n_classes) for labels in (target, predicted))
         # A class that is seldom predicted gains much from one right answer.
-        leverage = shares / np.sqrt(t[target] * np.maximum(p[target], shares)) / np.count_nonzero(t)
+        leverage = shares / np.sqrt(t[target] * np.maximum(p[target], shares)) * 2 / np.count_nonzero(t)
         if np.ptp(target) == 0 or np.ptp(predicted) == 0:
             return 0.0, np.zeros(len(shares)), leverage
         is_correct = target == predicted

@@ -64,7 +64,8 @@ def _bin(rows: HeldOutRows, predicted: np.ndarray) -> PredictionBin:
 
 
 def _histogram(residuals: np.ndarray, weights: np.ndarray) -> tuple[list[float], list[float]]:
-    edges = _merged(np.linspace(*np.quantile(residuals, [0.01, 0.99]), _MOST_BINS + 1), residuals)
+    lowest, highest = np.quantile(residuals, [0.01, 0.99])
+    edges = _merged(np.linspace(lowest, highest, _MOST_BINS + 1), residuals)
     if len(edges) < 2:
         return [], []
     return edges.tolist(), (np.histogram(residuals, edges, weights=weights)[0] / weights.sum()).tolist()
