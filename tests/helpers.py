@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from heldout.core.config import parse_dataset, parse_params, possible_tasks
+from heldout.core.config import parse_dataset, possible_tasks
 from heldout.core.schema import Feature, Schema
 from heldout.core.table import Table
 from heldout.data.prepare import prepare
-from heldout.running.job import Job
-from heldout.splitting import Partition
 from heldout.tasks import TASKS
 from heldout.tasks.classification import CLASSIFICATION
 from tests.studies import ROOT, run, write_params
@@ -45,17 +43,6 @@ def table_of(X, y, groups=None):
 
 def frame_of(X, y):
     return pd.DataFrame(X).add_prefix("x").assign(label=y)
-
-
-def job_of(entry, table, metric="accuracy"):
-    """A classifier's job, for tests that must choose the rows or folds themselves."""
-    dataset = {"source": "t.csv", "label": "label"}
-    raw = {"dataset": "t", "datasets": {"t": dataset}, "classifiers": {"c": entry}, "score": {"metric": metric}}
-    return Job.of("c", table, parse_params(raw, TASKS.values()))
-
-
-def partitions_of(folds):
-    return [Partition(len(folds), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
 
 
 def heldout(folder, *arguments, **options):

@@ -26,16 +26,19 @@ def on_external(results: StudyResults, name: str) -> str:
     elif most < 0:
         outcome = f"that score did not hold, and is {shown.size(gain)} worse than expected"
     elif gain >= -results.rope:
-        outcome = f"that score held, though a loss of up to {shown.size(least)} is not ruled out"
+        outcome = f"that score held, though a loss of up to {shown.size(least)} is possible"
     else:
         outcome = f"that is {shown.size(gain)} worse than expected, but it could be chance"
     score = f"{name} has {metric.title} {shown.estimate(there)}"
-    sentence = f"On the {count_text(results.external.rows)} external rows, {score}: {outcome}."
-    standing = results.external.results[name].standing
-    if standing.verdict == "ruled out":
-        best = results.external.ranking[0]
-        sentence += f" It is ruled out there, where {best} is better by {shown.size(standing.gap.value or 0)}."
-    return sentence
+    return f"On the {count_text(results.external.rows)} external rows, {score}: {outcome}."
+
+
+def beaten_on_external(results: StudyResults, name: str) -> list[str]:
+    """The external rows have no say in the recommendation, so it matters when they disagree with it."""
+    if results.external is None or (standing := results.external.results[name].standing).verdict != "ruled out":
+        return []
+    best, gap = results.external.ranking[0], number_format(results).size(standing.gap.value or 0)
+    return [f"Caution: on the external rows, {best} is significantly better than {name}, by {gap}."]
 
 
 def on_periods(results: StudyResults, name: str) -> list[str]:

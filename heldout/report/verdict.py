@@ -12,7 +12,7 @@ from heldout.inference.comparisons import FEWEST_GROUPS, allows_verdicts
 from heldout.inference.intervals import ALPHA
 from heldout.inference.results import StudyResults
 from heldout.inference.standings import Recommendation
-from heldout.report.generalisation import on_external, on_periods, on_subgroups
+from heldout.report.generalisation import beaten_on_external, on_external, on_periods, on_subgroups
 from heldout.report.wording import agreeing, number_format
 
 _MOST_NAMED = 4  # models in one list; the leaderboard has them all
@@ -25,6 +25,7 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
         return [f"No model has a score for {title} on these test rows. Choose another score.metric.", *card.caveats]
     lines = [
         *_advice(results, choice),
+        *beaten_on_external(results, choice.name),
         *(f"Caution: {caveat}" for caveat in card.caveats),
         *task.reporting.cautions(results, choice.name),
         *_on_the_reference(results, ""),
@@ -37,7 +38,9 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
     ]
     if results.external:
         lines.append(on_external(results, choice.name))
-        lines += [f"Caution: {caution}" for caution in task.reporting.external_cautions(results.external, choice.name)]
+        # The model that does best on the external rows is the other one that a reader might choose.
+        for name in dict.fromkeys([choice.name, results.external.ranking[0]]):
+            lines += [f"Caution: {caution}" for caution in task.reporting.external_cautions(results.external, name)]
         lines += _on_the_reference(results.external, ", on the external rows")
     return lines
 
@@ -54,7 +57,7 @@ def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
 
     beating = _beating_the_baseline(results)
     baseline_score = number_format(results)(results.baseline[results.metric].value)
-    baseline = f"the baseline, which ignores the features and gets {baseline_score}"
+    baseline = f"the baseline, which ignores the features and has {results.titles[results.metric]} {baseline_score}"
     if len(scored) == 1:
         beats = "is significantly better than" if beating else "is not shown to beat"
         return [f"{leader} has {_score(results, leader)}.", f"It {beats} {baseline}."]
@@ -77,7 +80,7 @@ def _on_more_data(results: StudyResults, choice: Recommendation) -> list[str]:
         lines.append(f"With only {results.groups} groups to hold out, the study can show only large differences.")
     if choice.rows_needed and _beating_the_baseline(results):
         size = f"{choice.rows_needed:,} rows" + (f" in {choice.groups_needed:,} groups" if choice.groups_needed else "")
-        lines.append(f"More data could change this choice: it would take about {size} to tell.")
+        lines.append(f"More data could change this choice: to settle it would take about {size} in all.")
     return lines
 
 
@@ -110,23 +113,22 @@ def _cost(results: StudyResults, choice: Recommendation) -> str:
     leader, runner_up = results.ranking[:2]
     standing, gap = results.results[choice.name].standing, _gap(results, choice.name)
     most = number_format(results).size(choice.most_cost or 0)
-    at_worst = f"at worst, {choice.rival} is better by {most}"
+    at_worst = f"At worst, another model is really better by {most}."
     if choice.name != leader:
-        bound = f", and by {most} at most" if choice.rival == leader else f"; {at_worst}"
         by = "by" if gap.startswith("less than") else "only by"
         opening = f"{leader} {_tops(results)}, but {by} {gap}" if standing.gap.value else f"{leader} scores the same"
-        return f"{opening}{bound}. Of models this close, the one listed first is recommended."
+        return f"{opening}, and in a near tie the model listed first is chosen. {at_worst}"
     if standing.verdict == "best" or not choice.most_cost:
         return f"It leads {runner_up} by {gap}, which is significant (more than chance would explain)."
     if not standing.gap.value:
-        return f"{runner_up} scores the same; {at_worst}."
-    return f"It leads {runner_up} by {gap}, which is not significant (it could be chance); {at_worst}."
+        return f"{runner_up} scores the same. {at_worst}"
+    return f"It leads {runner_up} by {gap}, which is not significant (it could be chance). {at_worst}"
 
 
 def _rest(results: StudyResults, choice: Recommendation) -> str:
     """The standings of the models that the first two lines leave open."""
     by_standing = defaultdict(list)
-    named = (*results.ranking[: 2 if choice.name == results.ranking[0] else 1], choice.name, choice.rival)
+    named = (*results.ranking[: 2 if choice.name == results.ranking[0] else 1], choice.name)
     for name in results.ranking:
         standing = results.results[name].standing.verdict
         if standing == "ruled out":
@@ -163,6 +165,9 @@ def _on_other_metrics(results: StudyResults, choice: Recommendation) -> list[str
     gains = [(pair.first, pair.second, pair.metric) for pair in choice.clear_gains] or _gains_over_rival(
         results, choice
     )
+    # A gain is no advice where even the better model does not beat the baseline, as in accuracy with a rare class.
+    useful = {(pair.first, pair.metric) for pair in results.against_baseline if pair.verdict == "better"}
+    gains = [(better, worse, metric) for better, worse, metric in gains if (better, metric) in useful]
     if not gains:
         return []
 

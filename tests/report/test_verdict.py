@@ -17,8 +17,8 @@ def test_the_usual_verdict_is_three_lines_that_agree_with_the_leaderboard():
     assert study.verdict.splitlines() == [
         f"Use simple: ROC AUC {simple.roc_auc:.3f} "
         f"(95% confidence interval {simple.roc_auc_low:.3f} to {simple.roc_auc_high:.3f}).",
-        f"complex scores highest, but only by {simple.gap:.3f}, and by {simple.gap_high:.3f} at most. "
-        "Of models this close, the one listed first is recommended.",
+        f"complex scores highest, but only by {simple.gap:.3f}, and in a near tie the model listed first is chosen. "
+        f"At worst, another model is really better by {simple.gap_high:.3f}.",
         f"Ruled out: poor ({board.gap['poor']:.3f} behind) and worst ({board.gap['worst']:.3f} behind).",
     ]
 
@@ -34,7 +34,7 @@ def test_a_lead_that_could_be_chance_comes_with_its_worst_case_and_the_rows_to_s
     study = judged(with_predictions(risks(150), {"lucky": 0.7, "other": 0}))
     assert study.leader == "lucky"
     assert "could be chance" in study.verdict
-    assert f"at worst, other is better by {study.leaderboard.gap_high['lucky']:.3f}." in study.verdict
+    assert f"another model is really better by {study.leaderboard.gap_high['lucky']:.3f}." in study.verdict
     assert re.search(r"about [\d,]+ rows", study.verdict)
 
 
@@ -110,7 +110,7 @@ def test_a_rival_that_wins_on_the_external_rows_is_named():
     verdict = judged(frame, external=external).verdict
     assert verdict.startswith("Use a: ")
     assert "did not hold" in verdict
-    assert "It is ruled out there, where b is better" in verdict
+    assert "Caution: on the external rows, b is significantly better than a" in verdict
 
 
 def test_a_class_too_small_to_test_is_counted_but_not_named():

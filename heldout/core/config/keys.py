@@ -159,7 +159,7 @@ class Params:
         return f"datasets.{self.dataset}"
 
     @property
-    def other_columns(self) -> Self:
+    def other_columns(self) -> OtherColumns:
         return OtherColumns.of(self.split, self.score, self.models)
 
     def entry_key(self, name: str) -> str:

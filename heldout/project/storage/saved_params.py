@@ -32,7 +32,7 @@ class Unopened:
 
     def __call__(self, *_: Any, **__: Any) -> NoReturn:
         """Refuse to be used, whether as a metric or as a model."""
-        raise HeldoutError(f"the saved study's {self.description[:80]} {self.problem}")
+        raise HeldoutError(f"the saved {self.description.partition('(')[0]} {self.problem}")
 
 
 def save_params(params: Params, root: Path) -> None:

@@ -75,7 +75,7 @@ def _calibration(contents: Contents, name: str | None, side: StudyResults, where
     title = f"Calibration of {name}{where}" if name else f"Calibration and Brier score{where}"
     if name and (calibration := side.results[name].diagnostics.calibration) and calibration.curve:
         intercept, slope = (side.results[name].estimates[f"calibration_{key}"].value for key in ("intercept", "slope"))
-        label = f"intercept {NumberFormat(2)(intercept)}, slope {NumberFormat(2)(slope)}"
+        label = f"intercept {NumberFormat(2)(intercept)} (ideal 0), slope {NumberFormat(2)(slope)} (ideal 1)"
         band = [(x, low, high) for x, _, low, high in calibration.curve]
         curves = [Curve(label, curves[0].colour, curves[0].points, band)]
     title, shown = readable(title, curves)
