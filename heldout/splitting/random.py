@@ -26,8 +26,9 @@ _MOST_QUEUE_JUMPERS = 10  # single rows that may go before a small group, to kee
 
 def trials(table: Table, split: Split) -> Iterator[Partition]:
     """A partition for each of `split.trials`."""
+    is_auto = split.trials == "auto"
     count = automatic_trials(table, split.test_fraction) if split.trials == "auto" else split.trials
-    tests = draw_splits(table.strata, table.groups, count, split.test_fraction, split.stratify, split.seed)
+    tests = draw_splits(table.strata, table.groups, count, split.test_fraction, split.stratify, split.seed, is_auto)
     return (Partition(len(table.strata), test) for test in tests)
 
 
@@ -61,18 +62,27 @@ def count_groups(groups: np.ndarray) -> int:
 
 
 def draw_splits(
-    strata: np.ndarray, groups: np.ndarray | None, trials: int, test_fraction: float, stratify: bool, seed: int
+    strata: np.ndarray,
+    groups: np.ndarray | None,
+    trials: int,
+    test_fraction: float,
+    stratify: bool,
+    seed: int,
+    whole_rounds: bool = False,
 ) -> Iterator[np.ndarray]:
     """Yield each trial's test rows, in order. A trial does not depend on how many come after it.
 
     Of a stratum's m rows, ceil((1 - test_fraction) m) train, or as near to that as whole groups allow. The test
     rows are drawn from those that were tested least so far.
+
+    That rounding leaves a few rows short of their turn after a round. `whole_rounds` carries the remainder over from
+    trial to trial instead, as k-fold cross-validation does, so that a round tests every row.
     """
     fraction = Fraction(str(test_fraction))
     large = [] if groups is None else _large_groups(strata, groups, test_fraction)
     others = np.delete(np.arange(len(strata)), np.concatenate(large)) if large else np.arange(len(strata))
     balanced_by = strata if stratify else np.zeros_like(strata)
-    turns = _take_turns(balanced_by[others], None if groups is None else groups[others], fraction, seed)
+    turns = _take_turns(balanced_by[others], None if groups is None else groups[others], fraction, seed, whole_rounds)
     # Large groups fit in no trial, so they come on top of the others, at evenly spread points of each round.
     phases = [Fraction(2 * number + 1, 2 * len(large)) for number in range(len(large))]
     for trial, held_out in enumerate(itertools.islice(turns, trials)):
@@ -98,7 +108,9 @@ def _large_groups(strata: np.ndarray, groups: np.ndarray, test_fraction: float) 
     return [np.flatnonzero(groups == group) for group in np.flatnonzero(is_large)]
 
 
-def _take_turns(strata: np.ndarray, groups: np.ndarray | None, fraction: Fraction, seed: int) -> Iterator[np.ndarray]:
+def _take_turns(
+    strata: np.ndarray, groups: np.ndarray | None, fraction: Fraction, seed: int, whole_rounds: bool
+) -> Iterator[np.ndarray]:
     """Flags of the test rows, trial after trial. The groups of each stratum queue for their turns."""
     stratum_sizes = np.bincount(strata)
     group_of_row, stratum_of_group = _stratify_groups(strata, groups)
@@ -106,16 +118,17 @@ def _take_turns(strata: np.ndarray, groups: np.ndarray | None, fraction: Fractio
     group_sizes = np.bincount(group_of_row[strata == stratum_of_group[group_of_row]])
     # Rare strata choose first, and a commoner one then makes up what their groups did not bring along.
     rarest_first = np.argsort(stratum_sizes, kind="stable")
-    quotas = {stratum: math.floor(fraction * int(stratum_sizes[stratum])) for stratum in rarest_first}
-    quotas = {stratum: quota for stratum, quota in quotas.items() if quota}
-    queues = {stratum: np.flatnonzero(stratum_of_group == stratum) for stratum in quotas}
-    groups_of_rows = {stratum: group_of_row[strata == stratum] for stratum in quotas}
+    shares = {stratum: fraction * int(stratum_sizes[stratum]) for stratum in rarest_first}
+    shares = {stratum: share for stratum, share in shares.items() if share >= 1}  # a smaller stratum only trains
+    queues = {stratum: np.flatnonzero(stratum_of_group == stratum) for stratum in shares}
+    groups_of_rows = {stratum: group_of_row[strata == stratum] for stratum in shares}
     times_tested = np.zeros(len(group_sizes), dtype=np.int32)
 
     for trial in itertools.count():
         rng, fair_times_tested = np.random.default_rng([seed, trial]), fraction * (trial + 1)
         held_out = np.zeros(len(group_sizes), dtype=bool)
-        for stratum, quota in quotas.items():
+        for stratum, share in shares.items():
+            quota = math.floor(share + (share * trial % 1 if whole_rounds else 0))
             queue = queues[stratum] = _requeue(queues[stratum], times_tested, rng)
             brought_along = int(np.count_nonzero(held_out[groups_of_rows[stratum]]))
             if stratum_sizes[stratum] - brought_along == group_sizes[queue].sum():

@@ -215,3 +215,10 @@ def test_a_numeric_label_is_split_in_every_design(design):
     if design == "random":
         highest_tenth = rows.target > np.quantile(rows.target, 0.9)
         assert {highest_tenth[partition.test].sum() for partition in partitions} == {8}
+
+
+@given(sizes=st.lists(st.integers(5, 2000), min_size=2, max_size=4), seed=seeds)
+def test_automatic_trials_test_every_row_exactly_as_often(sizes, seed):
+    labels = shuffled_labels(sizes, seed)
+    tests = [partition.test for partition in draw_trials(table(labels), Split(seed=seed))]
+    assert (turns_of(len(labels), tests) == len(tests) // 5).all()
