@@ -66,7 +66,7 @@ def test_a_regressor_learns_an_interaction_in_any_units_of_the_label(model):
     y = truth + rng.normal(0, 0.1, 1000)
     small, large = (predict(model, table_of(X[:400], y[:400] * u), X[400:]).predicted / u for u in (2.0**-23, 2.0**23))
     assert r2_score(truth[400:], small) > 0.85
-    assert_allclose(small, large)
+    assert_allclose(small, large, atol=1e-7)  # predictions are rounded at 1e-8 of the spread
 
 
 @pytest.mark.parametrize("model", [*FOLD_MODELS, "stack"])
