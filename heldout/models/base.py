@@ -101,7 +101,7 @@ class Model(ABC):
         """Each row's class, for a classifier that does not simply pick the highest score."""
         return None
 
-    def notes(self, rows: int) -> list[str]:
+    def notes(self, table: Table) -> list[str]:
         """What the study must say of a fit to so many rows: that they force a sample, and which key lifts it."""
         return []
 

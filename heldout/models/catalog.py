@@ -51,7 +51,7 @@ def load_libraries(entry: ModelEntry, table: Table) -> None:
 def sample_notes(entry: ModelEntry, chosen: dict[str, Any], table: Table) -> list[str]:
     """The notes of the built-in models, a stack's members among them, that would fit on a sample of these rows."""
     kind = _built_in_class(entry, table.task)
-    notes = kind(**entry.settings | chosen).notes(len(table.target)) if kind else []
+    notes = kind(**entry.settings | chosen).notes(table) if kind else []
     return notes + [note for _, member in stack_members(entry, table.task) for note in sample_notes(member, {}, table)]
 
 

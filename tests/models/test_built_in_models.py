@@ -157,6 +157,12 @@ def test_a_sample_is_announced_and_a_key_lifts_it(model, clinic, monkeypatch):
     assert not record_of(study_of(clinic, {"model": model, "rows": "all"}, trials=1)).notes
 
 
+def test_leaves_that_memory_forces_are_announced_and_the_same_key_lifts_that(clinic, monkeypatch):
+    monkeypatch.setattr("heldout.models.learners.forest._MEMORY", 50_000)
+    assert "To save memory" in record_of(study_of(clinic, {"model": "forest", "trees": 10}, trials=1)).notes[0]
+    assert not record_of(study_of(clinic, {"model": "forest", "trees": 10, "rows": "all"}, trials=1)).notes
+
+
 def test_a_learning_rate_that_cannot_run_is_refused(clinic):
     with pytest.raises(HeldoutError, match=r"learning_rate is 50, but must be .* up to 1"):
         study_of(clinic, {"model": "boosting", "learning_rate": 50})

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from heldout.core.stored import stored_as
+from heldout.core.table import Table
 from heldout.models.base import Training, auto_or_count
 from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_early
 from heldout.models.learners.sampling import ROWS, sample_size
@@ -29,10 +30,17 @@ class ForestModel(FoldEnsemble):
     def __init__(self, trees: Any = "auto", rows: Any = "auto"):
         self.trees, self.rows = trees, rows
 
-    def notes(self, rows: int) -> list[str]:
-        if (size := sample_size(self.rows, _TREE_ROWS, rows)) == rows:
-            return []
-        return [f"Each tree of the forest was grown on a sample of {size:,} rows. `rows: all` gives it every row."]
+    def notes(self, table: Table) -> list[str]:
+        rows, notes = len(table.target), []
+        if (size := sample_size(self.rows, _TREE_ROWS, rows)) < rows:
+            notes.append(
+                f"Each tree of the forest was grown on a sample of {size:,} rows. `rows: all` gives it every row."
+            )
+        if (least := self._smallest_leaf(table)) > 1:
+            notes.append(
+                f"To save memory, the forest's leaves held {least} rows or more. `rows: all` lifts that limit."
+            )
+        return notes
 
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
         forests = stop_early(self._candidates(folds, training))
@@ -41,20 +49,28 @@ class ForestModel(FoldEnsemble):
         return forests
 
     def refit(self, rows: Rows, estimators: list[Any], training: Training) -> Any:
-        return self._forest(rows, training, self._count_trees(training), estimators[0].min_samples_leaf, training.seed)
+        return self._forest(
+            rows, training, self._count_trees(training.table), estimators[0].min_samples_leaf, training.seed
+        )
 
     def fold_scores(self, estimator: Any, X: np.ndarray) -> np.ndarray:
         return self.objective.smoothed(super().fold_scores(estimator, X))
 
-    def _count_trees(self, training: Training) -> int:
+    def _count_trees(self, table: Table) -> int:
         """A small table can afford more, and gains more from them."""
-        return (200 if len(training.table.target) <= 6000 else 100) if self.trees == "auto" else self.trees
+        return (200 if len(table.target) <= 6000 else 100) if self.trees == "auto" else self.trees
+
+    def _smallest_leaf(self, table: Table) -> int:
+        """The fewest rows in a leaf with which all trees are sure to fit in _MEMORY."""
+        if self.rows == "all":
+            return 1
+        rows = sample_size(self.rows, _TREE_ROWS, len(table.target))
+        outputs = table.task.learning.objective(table).as_matrix(table.target[:1]).shape[1]
+        # A tree has up to two nodes per leaf, and a node takes 64 bytes and 8 more per output.
+        return int(self._count_trees(table) * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
 
     def _candidates(self, folds: list[Fold], training: Training) -> Iterator[tuple[float, list[Any]]]:
-        rows = sample_size(self.rows, _TREE_ROWS, len(folds[0].train.y))
-        outputs = self.objective.as_matrix(folds[0].train.y[:1]).shape[1]
-        # A tree has up to two nodes per leaf, and a node takes 64 bytes and 8 more per output.
-        least = int(self._count_trees(training) * rows * 2 * (64 + 8 * outputs) // _MEMORY) + 1
+        least = self._smallest_leaf(training.table)
         for leaf_rows in [least, *(size for size in _LEAF_ROWS if size >= 2 * least)]:
             forests = [self._forest(fold.train, training, _TRIAL_TREES, leaf_rows, fold.seed) for fold in folds]
             yield sum(map(self._error_of_many_trees, forests, folds)), forests

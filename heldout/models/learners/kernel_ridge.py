@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from heldout.core.stored import stored_as
+from heldout.core.table import Table
 from heldout.models.base import Training, auto_or_count
 from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_early
 from heldout.models.learners.sampling import ROWS, sample_size
@@ -35,7 +36,8 @@ class KernelRidgeModel(FoldEnsemble):
     def __init__(self, waves: Any = "auto", rows: Any = "auto"):
         self.waves, self.rows = waves, rows
 
-    def notes(self, rows: int) -> list[str]:
+    def notes(self, table: Table) -> list[str]:
+        rows = len(table.target)
         if (size := sample_size(self.rows, _FITTED_ROWS, rows)) == rows:
             return []
         return [f"Kernel ridge regression was fitted on a sample of {size:,} rows. `rows: all` gives it every row."]
