@@ -66,8 +66,8 @@ def test_the_page_leads_through_a_feature_stage_and_a_merge_without_conflicts(fo
     assert "the stage features has changed" in heldout(edited, "predict", "nb", "new_features.csv", check=False)
 
     # The stage alone was run, and the study was not.
-    script = edited / "src/features.py"
-    script.write_text(script.read_text().replace("round(1)", "round(0)"))
+    pipeline = edited / "dvc.yaml"
+    pipeline.write_text(pipeline.read_text().replace("python -O src/features.py", "cp"))
     run(edited, "dvc", "repro", "features")
     commit(edited, "Run only the features")
     assert "data/input/features.csv was committed without" in changes(edited, "HEAD", "HEAD")["warnings"][0]
