@@ -6,6 +6,17 @@ from heldout.core.errors import listing
 from heldout.core.privacy import count_text
 
 
+@dataclass(frozen=True)
+class Caveat:
+    """Something that changes the meaning of a score."""
+
+    fact: str  # in words that can stand in a paper
+    advice: str = ""  # what the user can do about it
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.advice}".strip()
+
+
 @dataclass
 class Remarks:
     """The sentences for a Card, as they gather while a table is read. The Card says what each list is for."""
@@ -13,7 +24,7 @@ class Remarks:
     notes: list[str] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -38,11 +49,12 @@ class Card:
     notes: list[str]  # choices made in reading
     private_notes: list[str]  # notes that give a line, a cell or a small count, for the terminal only
     findings: list[str]  # what could have flattered a score, and what was done about it
-    caveats: list[str]  # what changes the meaning of a score, for the verdict and the methods paragraph
+    caveats: list[str]  # what changes the meaning of a score, with advice, for the verdict
     participants: list[list[str]]  # the rows by outcome, as text, header first
     external_rows: int = 0
     external_label_summary: str = ""
     shifts: list[Shift] = field(default_factory=list)  # the features that shifted, largest first
+    limitations: list[str] = field(default_factory=list)  # the caveats without their advice, for the methods paragraph
 
     def describe(self, *, private: bool = False) -> list[str]:
         """The card as sentences. With `private` they include the private notes, and are for the terminal only."""

@@ -9,7 +9,7 @@ from heldout.core.errors import HeldoutError, listing
 from heldout.core.privacy import count_text
 from heldout.core.schema import Schema
 from heldout.core.table import Table
-from heldout.data.card import Remarks
+from heldout.data.card import Caveat, Remarks
 from heldout.data.columns.levels import level_key, read_levels
 from heldout.data.columns.matching import find_places
 from heldout.data.columns.numbers import NumberReader
@@ -17,7 +17,7 @@ from heldout.data.columns.ranges import find_broken_columns, measure_ranges
 from heldout.data.columns.roles import Roles
 from heldout.data.labelling import Label
 from heldout.data.leaks.copies import rows_in_both
-from heldout.data.leaks.links import numbered
+from heldout.data.leaks.grouping import numbered
 from heldout.data.new_rows import id_columns, read_new_file, read_new_rows, reader_for
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.names import title
@@ -44,7 +44,9 @@ def read_external(
     weight_column = _place(cells, schema, roles.weight)
     if roles.weight is not None and weight_column is None:
         name = title(schema.columns, roles.weight)
-        remarks.caveats.append(f"The external table has no column {name}, so its rows all have the same weight.")
+        remarks.caveats.append(
+            Caveat(f"The external table has no column {name}, so its rows all have the same weight.")
+        )
     rows = usable_rows(
         reader_for(cells, schema), label_column, weight_column, task.labelling, where, remarks, "external row"
     )
@@ -81,9 +83,7 @@ def read_external(
             "Remove them from one of the two."
         )
     broken = find_broken_columns(table.values, schema, measure_ranges(study.values), count_text)
-    sentences = [f"In the external table, {sentence}" for sentence in broken]
-    remarks.findings += sentences
-    remarks.caveats += sentences
+    remarks.caveats += [Caveat(f"In the external table, {caveat.fact}", caveat.advice) for caveat in broken]
     return table, reader
 
 

@@ -19,14 +19,18 @@ _MOST_LEVELS = 8
 def describe_participants(table: Table) -> list[list[str]]:
     """Rows of text, header first. The task divides the rows into columns, and those of the external table too."""
     labelling = table.task.labelling
+    sides = table.with_external()
+    by_outcome = [labelling.outcome_groups(side) for side in sides]
+    if len(by_outcome[0]) == 1:  # so that the external rows can be compared with the study's
+        by_outcome = [{"All": np.arange(len(side.target))} for side in sides]
     headings, groups = [], []
-    for prefix, side in zip(("", "External "), table.with_external(), strict=False):
-        for heading, rows in labelling.outcome_groups(side).items():
+    for prefix, side, columns in zip(("", "External "), sides, by_outcome, strict=False):
+        for heading, rows in columns.items():
             headings.append(prefix + heading)
             groups.append((side, rows))
 
     lines = [["", *headings], ["Rows", *(count_text(len(rows)) for _, rows in groups)]]
-    if len(groups) == len(table.with_external()):  # the columns do not show the label, so it gets lines of its own
+    if len(groups) == len(sides):  # the columns do not show the label, so it gets lines of its own
         label_lines = _describe(labelling.as_feature(table.schema), [side.target.astype(float) for side, _ in groups])
         lines += [line for line in label_lines if set(line[1:]) != {SUPPRESSED}]
     for j, feature in enumerate(table.schema.features[:_MOST_FEATURES]):

@@ -173,9 +173,10 @@ def _card(table: Table, dataset: Dataset, where: str, remarks: Remarks) -> Card:
         notes=remarks.notes,
         private_notes=remarks.private_notes,
         findings=remarks.findings,
-        caveats=remarks.caveats,
+        caveats=[str(caveat) for caveat in remarks.caveats],
         participants=describe_participants(table),
         external_rows=len(external.target) if external else 0,
         external_label_summary=labelling.summary(external) if external else "",
         shifts=find_shifts(table, external) if external else [],
+        limitations=[caveat.fact for caveat in remarks.caveats],
     )

@@ -10,7 +10,7 @@ from heldout.core import limits
 from heldout.core.errors import HeldoutError, naming
 from heldout.core.privacy import FEWEST_ROWS, count_text
 from heldout.core.task import Task
-from heldout.data.card import Remarks
+from heldout.data.card import Caveat, Remarks
 from heldout.data.columns.dates import century_notes, holds_dates, read_dates
 from heldout.data.columns.levels import read_levels
 from heldout.data.columns.numbers import NumberReader
@@ -64,7 +64,8 @@ def _remark_on_dropped(dropped: int, total: int, noun: str, reason: str, remarks
     remarks.private_notes.append(f"Dropped {dropped:,} {noun}{'s' * (dropped > 1)} {reason}.")
     count = count_text(dropped).capitalize()
     share = f" ({100 * dropped / total:.2g}%)" if FEWEST_ROWS <= dropped <= 0.99 * total else ""
-    remarks.caveats.append(f"{count} {noun}s {reason}{share} were dropped, so the scores do not cover such rows.")
+    fact = f"{count} {noun}s {reason}{share} were dropped, so the scores do not cover such rows."
+    remarks.caveats.append(Caveat(fact))
 
 
 def _read_weights(reader: NumberReader, column: int, key: str) -> np.ndarray:

@@ -50,8 +50,12 @@ def _data(contents: Contents) -> list[str]:
     card, data, table = contents.card, contents.params.data, contents.table
     sentences = [f"The outcome was {card.label}, in {card.rows:,} rows: {card.label_summary}."]
     if _is_fitted(contents):
-        texts = f", {table.schema.text.sum()} of them free text" if table.schema.text.any() else ""
-        sentences.append(f"We predicted it from {counted(card.features, 'variable')}{texts}.")
+        sentences.append(f"We predicted it from {counted(card.features, 'variable')}.")
+        if texts := [feature.name for feature in table.schema.features if feature.is_text]:
+            sentences.append(
+                f"{listing(texts)} held free text. Where heldout encoded it, it used TF-IDF weights of words or of "
+                "character n-grams, reduced by a truncated SVD for models that take no sparse input."
+            )
         if data.zero_is_missing:
             raw = [name for name, entry in contents.params.models.items() if entry.input == "raw"]
             exception = f", except by {listing(raw)}" if raw else ""
@@ -66,7 +70,7 @@ def _data(contents: Contents) -> list[str]:
     if data.weight:
         uses = "in fitting, in tuning and " if _is_fitted(contents) else ""
         sentences.append(f"Rows were weighted by {_columns(contents, data.weight)}, {uses}in every score.")
-    return sentences + card.caveats
+    return sentences + card.limitations
 
 
 def _models(contents: Contents) -> list[str]:
@@ -111,8 +115,11 @@ def _one_line(value: Any) -> str:
 
 def _validation(contents: Contents) -> list[str]:
     params, results, table = contents.params, contents.results, contents.table
+    group = params.data.group
+    together = _KEPT_TOGETHER.get(table.grouped_by) or f"Rows of one {_columns(contents, group) if group else 'group'}"
     if results.design == "fixed":
-        return ["Each row was scored once, by the predictions as they were supplied."]
+        grouping = [f"{together} counted as one group ({results.groups:,} groups)."] if results.groups else []
+        return ["Each row was scored once, by the predictions as they were supplied.", *grouping]
     if params.split.column is not None:
         design = (
             f"cross-validation on the {results.trials} folds in the column {_columns(contents, params.split.column)}"
@@ -127,10 +134,6 @@ def _validation(contents: Contents) -> list[str]:
         design = f"cross-validation on the same {splits}, each holding out about {results.test_share:.0%} of the rows"
     sentences = [f"All models were assessed by {design}."]
     if results.groups is not None:
-        group = params.data.group
-        together = (
-            _KEPT_TOGETHER.get(table.grouped_by) or f"Rows of one {_columns(contents, group) if group else 'group'}"
-        )
         sentences.append(f"{together} were kept on one side of every split ({results.groups:,} groups).")
     if _is_fitted(contents):
         sentences.append("To prevent data leakage, all preprocessing and tuning used each split's training rows alone.")
@@ -205,7 +208,7 @@ def _further_analyses(contents: Contents) -> list[str]:
         opening = "each model was then fitted on all rows and" if _is_fitted(contents) else "the predictions were also"
         sentences.append(
             f"{capitalised(opening)} scored once on {count_text(card.external_rows)} external rows, which had no part "
-            f"in choosing among them: {card.external_label_summary}."
+            f"in choosing among them. The outcome in those rows: {card.external_label_summary}."
         )
         sentences += contents.params.task.reporting.external_cautions(results.external, contents.recommended)
     return sentences

@@ -81,8 +81,7 @@ class Report(Contents):
             card=self.card,
             results=self.results,
             verdict=verdict(self.params.task, self.results, self.card),
-            findings=[finding for finding in self.card.findings if finding not in self.card.caveats]
-            + self.fitting_notes,
+            findings=self.card.findings + self.fitting_notes,
             opening=self._opening_picture(),
             **values,
         )

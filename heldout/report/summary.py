@@ -10,8 +10,7 @@ from heldout.report.wording import UNDEFINED, number_format
 
 def summary(task: Task, results: StudyResults, card: Card) -> str:
     """What the checks found, the standings, and the verdict, which comes last so that it stays on the screen."""
-    findings = [finding for finding in card.findings if finding not in card.caveats]
-    parts = ["\n".join(findings), aligned(standings(task, results)), "\n".join(verdict(task, results, card))]
+    parts = ["\n".join(card.findings), aligned(standings(task, results)), "\n".join(verdict(task, results, card))]
     return "\n\n".join(filter(None, parts))
 
 

@@ -61,3 +61,14 @@ def test_few_events_are_not_counted():
     assert card.label_summary == "no and yes; the positive class is yes"
     assert card.participants[:2] == [["", "All"], ["Rows", "200"]]
     assert [line[0] for line in card.participants[2:]] == ["x1, median (quartiles)"]
+
+
+def test_a_label_that_is_mostly_zero_is_described_by_how_often():
+    frame = make_frame(400, features=2).assign(label=np.where(np.arange(400) < 60, np.arange(400) + 0.5, 0))
+    assert prepared(frame, task="regression")[1].label_summary == "a number, which is 0 in 340 rows"
+    assert prepared(frame[53:], task="regression")[1].label_summary == "a number, which is 0 in most rows"
+
+
+def test_with_many_classes_both_tables_of_participants_have_one_column():
+    frame = make_frame(460, features=2).assign(label=[*np.resize([*"abcdefghij"], 430), *"a" * 30])
+    assert prepared(frame[:400], external=frame[400:])[1].participants[0] == ["", "All", "External All"]

@@ -71,7 +71,7 @@ def test_shifts_are_standardised_differences():
     assert {name: shift.change for name, shift in shifts.items()} == changes
     expected = (ours.age.mean() - theirs.age.mean()) / np.sqrt((ours.age.var() + theirs.age.var()) / 2)
     assert shifts["age"].size == pytest.approx(expected, abs=0.01)
-    assert card.findings[-1].startswith("In the external table, x3 is about 1,000 times larger")
+    assert card.caveats[-1].startswith("In the external table, x3 is about 1,000 times larger")
 
 
 def test_subgroups_are_banded_and_pooled_alike_in_both_tables():

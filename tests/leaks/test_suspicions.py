@@ -140,7 +140,11 @@ def test_subjects_are_found_within_the_ids_of_a_large_table():
 def test_samples_are_gathered_into_their_donors():
     frame = with_id("donor", lambda code, _: f"D{code}")[0].assign(sample_id=np.arange(400) // 2)
     assert prepared(frame, **answers(question(frame))[0])[0].groups.max() + 1 == 200
-    assert "which also parts the subjects" in question(frame, drop=["donor"])
+    plain_answer = answers(question(frame, drop=["donor"]))[0]
+    assert plain_answer == {"group": "sample_id"}
+    assert prepared(frame, drop=["donor"], **plain_answer)[0].groups.max() + 1 == 200
+    with_a_gap = frame.assign(sample_id=frame.sample_id.mask(frame.index == 0))
+    assert "which also parts the subjects" in question(with_a_gap, drop=["donor"])
     assert prepared(frame, independent=False)[0].groups.max() + 1 == 100
 
 
@@ -152,6 +156,19 @@ def test_keep_settles_a_category_that_may_be_subjects():
     assert table.groups is None
     assert "product" in names(table)
     assert "product" not in names(prepared(frame, independent=False)[0])
+
+
+def test_keep_settles_a_category_that_shares_its_name_with_another_column():
+    kind = np.random.default_rng(0).integers(60, size=1500)
+    frame = noise(1500, 4).assign(product=[f"p{k}" for k in kind], label=kind % 2).rename(columns={"x0": "product"})
+    table, _ = prepared(frame, **answers(question(frame))[0])
+    assert table.groups is None
+    assert len(names(table)) == 5
+
+
+def test_a_record_number_that_is_the_only_feature_is_named_in_the_verdict():
+    frame = with_rising("ref", 0, 1000)[["ref", "label"]]
+    assert "It stays, as the only feature" in prepared(frame, independent=False)[1].caveats[0]
 
 
 def test_a_lab_value_that_copies_share_stays_a_feature():

@@ -108,6 +108,34 @@ def test_a_study_of_supplied_predictions_describes_no_training(tmp_path):
     assert "Does any model beat published?" in page
 
 
+def test_the_methods_of_supplied_predictions_name_the_groups(tmp_path):
+    frame = with_predictions(risks(300), {"ours": 0}).assign(ward=np.arange(300) // 5)
+    study = heldout.compare(frame, "label", classifiers={"ours": {"column": "ours"}}, group="ward")
+    methods = methods_of(study, tmp_path)
+    assert "Rows of one ward counted as one group (60 groups)" in methods
+    assert not re.search("train|fitt|split", methods)
+
+
+def test_the_methods_state_each_caution_and_only_the_verdict_gives_advice(tmp_path):
+    frame = risks(400).assign(leak=lambda frame: frame.label)
+    external = frame[300:].assign(noise=frame.noise * 1000)
+    study = heldout.compare(frame[:300], "label", classifiers={"nb": BAYES}, split=FEW, external=external)
+    methods = methods_of(study, tmp_path)
+    for fact in "leak alone predicts the label almost perfectly.", "times larger than in the study.":
+        assert fact in methods
+        assert fact in study.verdict
+    for advice in "list it under `drop`", "Check its unit":
+        assert advice not in methods
+        assert advice in study.verdict
+
+
+def test_the_methods_say_how_text_was_encoded(tmp_path):
+    frame, rng = risks(100), np.random.default_rng(0)
+    frame["notes"] = [" ".join(rng.choice(["we", "will", "call", "you", "back", "soon"], 12)) for _ in range(100)]
+    study = heldout.compare(frame[["notes", "label"]], "label", classifiers={"lr": {"model": "logistic"}}, split=FEW)
+    assert re.search("from 1 variable. notes held free text.*TF-IDF", methods_of(study, tmp_path))
+
+
 def coefficients_in(page, name):
     return [
         float(cell.replace(",", ""))

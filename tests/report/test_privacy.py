@@ -4,6 +4,7 @@ import re
 import zipfile
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,6 +52,14 @@ def test_no_word_of_a_text_column_and_no_extreme_label_is_on_a_regression_page(t
     )
     assert not re.search("|".join([*words, "7,?39[01]"]), text_of(page_of(study, tmp_path)))
     assert study.plot("residuals").axes[0].get_ylim()[1] < 1000
+
+
+@pytest.mark.parametrize("kind", ["predicted", "residuals"])
+def test_no_band_ends_at_the_most_extreme_row_of_a_small_bin(kind):
+    frame = prices(40).assign(guess=lambda frame: 40 + 3 * frame["size"])
+    frame.loc[5, "label"] = 7391
+    figure = heldout.compare(frame, "label", regressors={"guess": {"column": "guess"}}).plot(kind)
+    assert figure.axes[0].get_ylim()[1] < 5000
 
 
 def test_planted_strings_and_numbers_are_in_no_tracked_file_and_not_in_the_report(tmp_path):

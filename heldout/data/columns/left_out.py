@@ -4,12 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+import pyarrow as pa
+
 from heldout.core.errors import HeldoutError, listing
 from heldout.data.card import Remarks
 from heldout.data.columns.dates import holds_dates, read_dates
 from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.roles import Roles
-from heldout.data.leaks.unused import UnusedColumn
 from heldout.data.readers.cells import Cells
 
 _MOST_LISTED = 20
@@ -27,6 +29,17 @@ class LeftOut:
     def is_id(self) -> bool:
         """Whether the column tells rows apart."""
         return self.kind in ("id", "counter")
+
+
+@dataclass(frozen=True)
+class UnusedColumn:
+    """A column that was left out, or that the dataset's `drop` lists, as the checks for data leakage get it."""
+
+    position: int  # in the source, from 0
+    name: str
+    kind: Literal["id", "counter", "dates", "dropped"]
+    cells: pa.Array  # as read, one for each row of the table
+    numbers: np.ndarray | None  # its numbers, or its dates as days, with NaN for a gap; None for other text
 
 
 def remark_on_left_out(cells: Cells, left_out: dict[int, LeftOut], remarks: Remarks) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from heldout.core.privacy import roughly
 from heldout.core.schema import Schema
+from heldout.data.card import Caveat
 
 # A wrong unit is mostly a factor of 100 or more, whereas a real shift between two populations is far smaller.
 _FAR = 30  # times beyond the study's least or greatest size
@@ -31,7 +32,7 @@ def _sizes(column: np.ndarray) -> np.ndarray:
 
 def find_doubts(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -> list[str]:
     """What speaks against trusting the predictions for these rows: broken columns, and blank rows."""
-    found = find_broken_columns(values, schema, ranges)
+    found = [str(caveat) for caveat in find_broken_columns(values, schema, ranges)]
     if len(blank := np.flatnonzero(np.isnan(values).all(axis=1))):
         found.append(
             f"No feature has a value in {len(blank):,} of {len(values):,} rows, first in data row {blank[0] + 1:,}."
@@ -41,8 +42,8 @@ def find_doubts(values: np.ndarray, schema: Schema, ranges: np.ndarray | None) -
 
 def find_broken_columns(
     values: np.ndarray, schema: Schema, ranges: np.ndarray | None, count_text: Callable[[int], str] = "{:,}".format
-) -> list[str]:
-    """A sentence for each such column, with numbers of rows written by `count_text`.
+) -> list[Caveat]:
+    """A caveat for each column that is empty or of another size, with numbers of rows written by `count_text`.
 
     `ranges` come from `measure_ranges`. A model from release 0.1.0 has none, and can tell only what is empty.
     """
@@ -52,7 +53,8 @@ def find_broken_columns(
     for feature, column, (gaps, least, typical, greatest) in zip(schema.features, values.T, ranges, strict=True):
         if np.isnan(column).all():
             if gaps ** len(column) < 0.05:  # the chance of so many gaps at the study's rate
-                found.append(f"{feature.name} is empty{', or has only unknown levels' * bool(feature.levels)}.")
+                or_unknown = ", or has only unknown levels" if feature.levels else ""
+                found.append(Caveat(f"{feature.name} is empty{or_unknown}."))
             continue
         if not feature.is_number or not len(sizes := _sizes(column)):
             continue
@@ -66,8 +68,8 @@ def find_broken_columns(
         if too_small or too_large:
             times = roughly(typical / median if too_small else median / typical, 1)
             size = "smaller" if too_small else "larger"
-            found.append(f"{feature.name} is about {times} times {size} than in the study: check its unit.")
+            found.append(Caveat(f"{feature.name} is about {times} times {size} than in the study.", "Check its unit."))
         elif outliers.any():
             rows = f"{count_text(int(outliers.sum()))} of {count_text(len(column))} rows"
-            found.append(f"{feature.name} is far outside the study's range in {rows}.")
+            found.append(Caveat(f"{feature.name} is far outside the study's range in {rows}."))
     return found

@@ -14,17 +14,19 @@ from heldout.core.config import Dataset
 from heldout.core.errors import HeldoutError
 from heldout.core.privacy import count_text
 from heldout.core.table import Table
+from heldout.data.card import Caveat
+from heldout.data.columns.left_out import UnusedColumn
+from heldout.data.columns.levels import read_levels
 from heldout.data.leaks.copies import find_copies, suspect_resampling
 from heldout.data.leaks.giveaways import giveaway_caveats
+from heldout.data.leaks.grouping import first_rows, joined, numbered, repeats, share_of_class
 from heldout.data.leaks.label_view import SETTLES_THE_LABEL, Labels
-from heldout.data.leaks.links import first_rows, joined, numbered, repeats, share_of_class
 from heldout.data.leaks.near_copies import suspect_close_rows
 from heldout.data.leaks.order import suspect_order, suspect_record_number
 from heldout.data.leaks.probe import ProbeScores, probe
 from heldout.data.leaks.question import ask
 from heldout.data.leaks.subjects import repeated_ids, suspect_subjects
 from heldout.data.leaks.suspicion import Suspicion
-from heldout.data.leaks.unused import UnusedColumn
 from heldout.splitting.own_folds import count_parted_groups
 
 _STRAY = 0.01  # the share of rows that may be copies without moving a score by more than the default `rope`
@@ -38,7 +40,7 @@ class Leakage:
     left_out: dict[int, str] = field(default_factory=dict)  # by source column, what completes "Left out NAME: "
     subject: int | None = None  # the source column whose values were found to be subjects
     findings: list[str] = field(default_factory=list)  # what was seen and done, for the card
-    caveats: list[str] = field(default_factory=list)  # what changes the meaning of a score, for the verdict
+    caveats: list[Caveat] = field(default_factory=list)  # what changes the meaning of a score, for the verdict
 
 
 def check_leakage(
@@ -112,12 +114,19 @@ def _keep_together(found: Leakage, labels: Labels, groups: np.ndarray, grouped_b
     """Give the table these groups, which contain its present ones, as far as its folds and classes allow."""
     table = found.table
     if table.folds is not None and count_parted_groups(groups, table.folds):
-        found.caveats.append(f"{what} stand in different folds of split.column, which can flatter every score.")
+        found.caveats.append(
+            Caveat(
+                f"{what} stand in different folds, which can flatter every score.",
+                "Give them the same fold in split.column.",
+            )
+        )
         return False
     if (is_whole_class := share_of_class(groups, labels.classes) == 1).any():
         found.caveats.append(
-            f"{what} make up a whole class, so they stand on both sides of the splits. That class's score says "
-            "nothing of new cases."
+            Caveat(
+                f"{what} make up a whole class, so they stand on both sides of the splits. That class's score says "
+                "nothing of new cases."
+            )
         )
         groups = joined(table.groups, numbered(groups, ~is_whole_class))
     if repeats(groups) > 0:
@@ -135,22 +144,47 @@ def _weigh_suspicions(
             _split_cautiously(found, labels, suspicion, scores)
     elif probed and probed[0][1].matters:
         suspicion, scores = probed[0]
-        plain_answer = "`independent: true`"
-        if table.groups is not None:
-            plain_answer += f", which also parts the {'subjects' if table.grouped_by == 'subject' else 'exact copies'}"
-        # `keep` is the narrower answer, and is offered only if no further question would follow it.
-        for feature in table.schema.features:
-            if feature.column == suspicion.feature:
-                remaining = _probed(table, labels, unused, [*kept, feature.column], everywhere=False)
-                if not any(own.matters for _, own in remaining):
-                    plain_answer = f"`keep: {json.dumps([*dataset.keep, feature.name], ensure_ascii=False)}`"
+        plain_answer = _plain_answer(found, labels, unused, kept, dataset, suspicion)
         raise ask(suspicion, f"{title} {scores.plain:.2f}", f"{title} {scores.cautious:.2f}", plain_answer, where)
     elif probed:
         suspicion, scores = probed[0]
         found.findings.append(
-            f"{suspicion.seen} But a quick model's {title} does not clearly fall on cautious splits "
+            f"{suspicion.description} But a quick model's {title} does not clearly fall on cautious splits "
             f"({scores.cautious:.2f} against {scores.plain:.2f}), so none are used. `independent: false` overrides."
         )
+
+
+def _plain_answer(
+    found: Leakage,
+    labels: Labels,
+    unused: Sequence[UnusedColumn],
+    kept: Collection[int],
+    dataset: Dataset,
+    suspicion: Suspicion,
+) -> str:
+    """The line that dismisses a suspicion, and if possible leaves the groups that are certain as they are."""
+    table, names = found.table, found.table.schema.columns
+    # `keep` is the narrowest answer, and is offered only if no further question would follow it.
+    if suspicion.feature is not None:
+        remaining = _probed(table, labels, unused, [*kept, suspicion.feature], everywhere=False)
+        if not any(scores.matters for _, scores in remaining):
+            return f"`keep: {json.dumps([*dataset.keep, _as_key(names, suspicion.feature)], ensure_ascii=False)}`"
+    if table.groups is None:
+        return "`independent: true`"
+    # `group` ends the suspicions too. It needs a value in every row, and none that stands for "unknown".
+    for column in unused:
+        if column.position == found.subject:
+            codes = read_levels(column.cells, table.schema.missing_markers).codes
+            if codes.min() >= 0 and codes.max() >= table.groups.max():
+                return f"`group: {json.dumps(_as_key(names, column.position), ensure_ascii=False)}`"
+    return (
+        f"`independent: true`, which also parts the {'subjects' if table.grouped_by == 'subject' else 'exact copies'}"
+    )
+
+
+def _as_key(names: Sequence[str], column: int) -> str | int:
+    """How params.yaml names a column: by its name, or by its position if it has none of its own."""
+    return names[column] if names[column] and names.count(names[column]) == 1 else column + 1
 
 
 def _probed(
@@ -165,7 +199,11 @@ def _probed(
             distinct = np.arange(len(table.target)) if table.groups is None else first_rows(table.groups)
             suspicions += [suspect_order(table, labels, unused, distinct), suspect_resampling(table, labels)]
             suspicions += suspect_close_rows(table, labels, distinct, everywhere)
-    probed = [(own, probe(table, labels, own)) for own in suspicions if own and _adds_to(table.groups, own)]
+    probed = [
+        (suspicion, probe(table, labels, suspicion))
+        for suspicion in suspicions
+        if suspicion and _adds_to(table.groups, suspicion)
+    ]
     # One leak often raises several suspicions. They are listed from the most specific, and the first goes ahead of
     # the others unless one of those explains a much larger drop.
     largest = max((scores.drop for _, scores in probed if scores.matters), default=0)
@@ -191,13 +229,15 @@ def _split_cautiously(found: Leakage, labels: Labels, suspicion: Suspicion, scor
         if is_costly and not probe(table, labels, suspicion).matters:
             return
         if (share_of_class(groups, labels.classes) > np.maximum(share_of_class(known, labels.classes), 0.5)).any():
-            found.caveats.append(f"{suspicion.seen} The splits cannot guard against that as well.")
+            found.caveats.append(Caveat(f"{suspicion.seen} The splits cannot guard against that.", suspicion.advice))
             return
         table = replace(table, groups=groups, grouped_by=table.grouped_by or suspicion.grouped_by)
-        found.findings.append(f"{suspicion.seen} As `independent: false` asks, the splits guard against that.")
+        found.findings.append(f"{suspicion.description} As `independent: false` asks, the splits guard against that.")
     if suspicion.feature is not None and len(table.schema.features) > 1:
         table = table.without([suspicion.feature])
         found.left_out[suspicion.feature] = "it looks like an id, and `independent` is false"
+    elif suspicion.feature is not None and table.groups is None:
+        found.caveats.append(Caveat(f"{suspicion.seen} It stays, as the only feature, and may flatter every score."))
     found.table, found.subject = table, suspicion.subject if found.subject is None else found.subject
     if suspicion.caveat and scores.matters:
         found.caveats.append(suspicion.caveat)

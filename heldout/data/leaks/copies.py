@@ -7,8 +7,8 @@ import pandas as pd
 
 from heldout.core.table import Table
 from heldout.data.leaks.features import evenly_spaced, sampled_features
+from heldout.data.leaks.grouping import first_rows, numbered, repeats, splittable
 from heldout.data.leaks.label_view import Labels
-from heldout.data.leaks.links import first_rows, numbered, repeats, splittable
 from heldout.data.leaks.suspicion import Suspicion
 
 _MANY_ROWS = 20  # so many equal rows with different labels are a kind of row, such as a form left at its defaults

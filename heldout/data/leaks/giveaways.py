@@ -5,20 +5,23 @@ import numpy as np
 from heldout.core.errors import listing
 from heldout.core.privacy import FEWEST_ROWS
 from heldout.core.table import Table
+from heldout.data.card import Caveat
+from heldout.data.leaks.grouping import first_rows, rank_within
 from heldout.data.leaks.label_view import Labels
-from heldout.data.leaks.links import first_rows, rank_within
 
 _SAMPLE_ROWS = 5_000
+_ENOUGH_GROUPS = 60  # to judge a feature by one row of each
 _ALMOST_PERFECT = 0.85  # agreement of neighbours in one feature: an accuracy of 0.96, or a correlation of 0.99
 _BY_CHANCE = 1e-6  # small enough for thousands of columns
 _ADVICE = "If that is known only after the outcome, it is data leakage: list it under `drop`."
 
 
-def giveaway_caveats(table: Table, labels: Labels) -> list[str]:
-    """Sentences on the features that alone predict the label almost perfectly, or that mark one class."""
+def giveaway_caveats(table: Table, labels: Labels) -> list[Caveat]:
+    """Caveats on the features that alone predict the label almost perfectly, or that mark one class."""
     # A subject's or a copy's other rows would make any feature look like that.
-    has_many_groups = table.groups is not None and table.groups.max() >= 6 * FEWEST_ROWS
-    rows = first_rows(table.groups) if table.groups is not None and has_many_groups else np.arange(len(table.target))
+    rows = np.arange(len(table.target))
+    if table.groups is not None and table.groups.max() >= _ENOUGH_GROUPS:
+        rows = first_rows(table.groups)
     # Shuffled, so that the table's own order does not break ties. The classes take turns, so that none is lost.
     rows = np.random.default_rng(0).permutation(rows)
     rows = rows[np.sort(np.argsort(rank_within(labels.classes[rows]), kind="stable")[:_SAMPLE_ROWS])]
@@ -37,12 +40,11 @@ def giveaway_caveats(table: Table, labels: Labels) -> list[str]:
     caveats = []
     if predicting:
         verb = "alone predicts" if len(predicting) == 1 else "each predict"
-        caveats.append(f"{listing(predicting)} {verb} the label almost perfectly. {_ADVICE}")
+        caveats.append(Caveat(f"{listing(predicting)} {verb} the label almost perfectly.", _ADVICE))
     if marking := _covering_a_class(marks, sample.classes):
         verb = "is" if len(marking) == 1 else "are each"
-        caveats.append(
-            f"{listing(marking)} {verb} set or blank in one class only, which gives that class away. {_ADVICE}"
-        )
+        fact = f"{listing(marking)} {verb} set or blank in one class only, which gives that class away."
+        caveats.append(Caveat(fact, _ADVICE))
     return caveats
 
 
@@ -51,9 +53,11 @@ def _marked_rows(column: np.ndarray, classes: np.ndarray) -> np.ndarray | None:
     blank = np.isnan(column)
     is_mostly_lowest = column[0] == column[len(column) // 2]
     for marked in blank, ~blank, is_mostly_lowest & (column > column[0]):
-        own = classes[marked]
-        if len(own) >= FEWEST_ROWS and np.ptp(own) == 0 and np.mean(classes == own[0]) ** len(own) < _BY_CHANCE:
-            return marked
+        count, marked_classes = np.count_nonzero(marked), np.unique(classes[marked])
+        if count >= FEWEST_ROWS and len(marked_classes) == 1:
+            chance_of_one_class = np.mean(classes == marked_classes[0]) ** count
+            if chance_of_one_class < _BY_CHANCE:
+                return marked
     return None
 
 

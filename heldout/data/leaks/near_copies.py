@@ -10,9 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from heldout.core.table import Table
+from heldout.data.card import Caveat
 from heldout.data.leaks.features import evenly_spaced, sampled_features, unordered_features
+from heldout.data.leaks.grouping import linked, splittable
 from heldout.data.leaks.label_view import Labels
-from heldout.data.leaks.links import linked, splittable
 from heldout.data.leaks.suspicion import Suspicion
 
 _NEIGHBOURS = 40  # more copies of one row than this go unseen
@@ -40,7 +41,9 @@ def suspect_close_rows(table: Table, labels: Labels, rows: np.ndarray, everywher
             "copies",
             examined,
             splittable(_clusters(table.values, examined, columns), classes),
-            caveat="If a class was oversampled, no split fully undoes that. Study the original rows.",
+            caveat=Caveat(
+                "A class may have been oversampled, which no split fully undoes.", "Study the original rows."
+            ),
         )
 
     first, second = region[_close_pairs(points, _BY_CHANCE)]
@@ -59,8 +62,9 @@ def _measurements(table: Table, rows: np.ndarray) -> np.ndarray:
     """The numeric features in which two rows seldom tie. In others, distances say little."""
     sample, columns = rows[evenly_spaced(len(rows), _REGION_ROWS)], sampled_features(table)
     columns = columns[~unordered_features(table)[columns]]
-    shares = (np.unique(table.values[sample, j], return_counts=True)[1] / len(sample) for j in columns)
-    return columns[np.array([own @ own < 0.1 for own in shares], dtype=bool)]
+    counts = (np.unique(table.values[sample, j], return_counts=True)[1] for j in columns)
+    chance_of_a_tie = np.array([np.sum((count / len(sample)) ** 2) for count in counts])
+    return columns[chance_of_a_tie < 0.1]
 
 
 def _regions(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, seed: int) -> Iterator[np.ndarray]:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from heldout.core.table import Table
+from heldout.data.card import Caveat
 from heldout.data.columns.identifiers import is_clock_name
+from heldout.data.columns.left_out import UnusedColumn
 from heldout.data.leaks.features import ranked, sampled_features, unordered_features
+from heldout.data.leaks.grouping import numbered, rank_within, share_of_class
 from heldout.data.leaks.label_view import Labels
-from heldout.data.leaks.links import numbered, rank_within, share_of_class
 from heldout.data.leaks.suspicion import Suspicion
-from heldout.data.leaks.unused import UnusedColumn
 
 _BLOCKS = 20  # a trial then holds out four, and neighbours meet across only a few cuts
 _FEWEST_ROWS = 60
@@ -18,6 +19,10 @@ _SAMPLE_ROWS = 5_000
 _ORDERS_OF_A_KIND = 3
 _ALIKE = 0.8  # a feature's roughness between neighbours, over that between rows farther apart
 _DRIFTING = 0.55  # the same against rows 8 apart: a random walk has 1 / sqrt(8), and independent rows have 1
+_CLASS_FOLLOWS_TIME = Caveat(
+    "The features drift along the rows, and a class fills just one stretch of them. A model can tell the classes by "
+    "their time alone, whatever the split."
+)
 
 
 def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn], rows: np.ndarray) -> Suspicion | None:
@@ -33,17 +38,16 @@ def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn], 
         confounded = _class_has_its_own_time(table, labels, order)
         dates = [column.name for column in unused if column.kind == "dates"]
         clock = name if name in dates or is_clock_name(name) else next(iter(dates), "")
-        advice = f" To test on later rows only, set `time: {clock}`." if clock else ""
         return Suspicion(
-            f"Neighbours in {name or 'the order of the rows'} resemble each other, as successive readings do.{advice}",
+            f"Neighbours in {name or 'the order of the rows'} resemble each other, as successive readings do.",
             "rows from among those it was trained on",
             "another stretch of rows",
             "order",
             order,
             _blocks(labels.classes[order]),
             sort_keys=_sort_keys(table, middle),
-            caveat="The features drift along the rows, and a class fills just one stretch of them. A model can tell "
-            "the classes by their time alone, whatever the split." * confounded,
+            advice=f"To test on later rows only, set `time: {clock}`." if clock else "",
+            caveat=_CLASS_FOLLOWS_TIME if confounded else None,
             confounded=confounded,
         )
     return None
@@ -51,10 +55,8 @@ def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn], 
 
 def suspect_record_number(table: Table, labels: Labels, kept: Collection[int]) -> Suspicion | None:
     """A feature that rises from row to row in a table that is sorted by class, and so gives the class away."""
-    if (
-        len(labels.classes) < _FEWEST_ROWS / 2
-        or not 0 < np.count_nonzero(np.diff(labels.classes)) <= labels.classes.max()
-    ):
+    is_sorted_by_class = 0 < np.count_nonzero(np.diff(labels.classes)) <= labels.classes.max()
+    if len(labels.classes) < _FEWEST_ROWS / 2 or not is_sorted_by_class:
         return None
     for feature, column in zip(table.schema.features, table.values.T, strict=True):
         steps = np.diff(column) * np.sign(column[-1] - column[0])

@@ -12,8 +12,8 @@ import pandas as pd
 
 from heldout.core.table import Table
 from heldout.data.leaks.features import sampled_features, unordered_features
+from heldout.data.leaks.grouping import first_rows, joined, numbered, rank_within
 from heldout.data.leaks.label_view import Labels
-from heldout.data.leaks.links import first_rows, joined, numbered, rank_within
 from heldout.data.leaks.suspicion import Suspicion
 from heldout.splitting import draw_folds
 
@@ -52,8 +52,8 @@ def probe(table: Table, labels: Labels, suspicion: Suspicion) -> ProbeScores:
         plain_rows.without([] if suspicion.feature is None else [suspicion.feature]), groups=groups[sample]
     )
     plain_rows = replace(plain_rows, groups=None if known is None else known[sample])
-    plain, cautious = (_best_row_scores(own, labels, rows) for own in (plain_rows, cautious_rows))
-    plain_score, cautious_score = (max(float(own.mean()), checks.chance) for own in (plain, cautious))
+    plain, cautious = _best_row_scores(plain_rows, labels, rows), _best_row_scores(cautious_rows, labels, rows)
+    plain_score, cautious_score = (max(float(scores.mean()), checks.chance) for scores in (plain, cautious))
     standard_error = (plain - cautious).std() / np.sqrt(len(rows))
     drop = plain_score - (checks.chance if suspicion.confounded else cautious_score)
     matters = bool(drop - 3 * standard_error > _REAL_DROP * (1 - checks.chance))
@@ -82,7 +82,7 @@ def _best_row_scores(sample: Table, labels: Labels, rows: np.ndarray) -> np.ndar
         fold_of_row[partition.test] = fold
     with warnings.catch_warnings(action="ignore"):  # about the probe's models, which are not the user's
         predictions = labels.checks.quick_predictions(X, labels.values[rows], fold_of_row)
-    return max((labels.checks.row_scores(labels.values[rows], own) for own in predictions), key=np.mean)
+    return max((labels.checks.row_scores(labels.values[rows], predicted) for predicted in predictions), key=np.mean)
 
 
 def _encoded(sample: Table) -> np.ndarray:

@@ -12,7 +12,7 @@ def ask(suspicion: Suspicion, plain_score: str, cautious_score: str, plain_answe
     """What was seen, both scores, and the line for each. The last line, which `init` replaces, says where that goes."""
     lines = [
         f"{where}.independent needs your answer, because data leakage may flatter every score.",
-        " ".join(filter(None, [suspicion.seen, suspicion.caveat])),
+        f"{suspicion.description} {suspicion.caveat or ''}".strip(),
         "A quick model was cross-validated in two ways, which answer different questions:",
         f"  1. How well does a model predict {suspicion.plain_question}? {plain_score}. For this, set {plain_answer}.",
         f"  2. How well does it predict {suspicion.cautious_question}? {cautious_score}. "

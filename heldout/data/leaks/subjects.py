@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from heldout.core.table import Table
 from heldout.data.columns.identifiers import is_id_name, is_kind_name, is_subject_name
+from heldout.data.columns.left_out import UnusedColumn
 from heldout.data.columns.levels import read_levels
 from heldout.data.leaks.features import evenly_spaced, ranked, sampled_features
+from heldout.data.leaks.grouping import numbered, repeats, splittable
 from heldout.data.leaks.label_view import SETTLES_THE_LABEL, Labels
-from heldout.data.leaks.links import numbered, repeats, splittable
 from heldout.data.leaks.suspicion import Suspicion
-from heldout.data.leaks.unused import UnusedColumn
 from heldout.data.readers.typed import as_text
 from heldout.splitting import FEW_GROUPS
 
@@ -128,7 +128,7 @@ def _looks_like_subjects(table: Table, labels: Labels, candidate: _Candidate) ->
     columns = sampled_features(table)
     columns = columns[columns != candidate.feature]
     first, second = np.split(ranked(table.values[np.ix_(pairs.ravel(), columns)]), 2)
-    within, between = (own.mean(axis=0) for own in np.split((first - second) ** 2, [same.shape[1]]))
+    within, between = (squares.mean(axis=0) for squares in np.split((first - second) ** 2, [same.shape[1]]))
     alike = np.count_nonzero(within < (0.75 if settles_the_label else 0.5) * between)
     return bool(alike and alike >= max(min(2, len(columns)), len(columns) / 2))
 
@@ -144,9 +144,11 @@ def _pairs(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(keys)))
     rows = rows[np.argsort(keys[rows], kind="stable")]
     pairs, is_same = np.array([rows[:-1], rows[1:]]), np.diff(keys[rows]) == 0
-    same, next_up = (np.flatnonzero(flags) for flags in (is_same, ~is_same))
-    same, next_up = (own[evenly_spaced(len(own), _SAMPLE_PAIRS)] for own in (same, next_up))
-    return pairs[:, same], pairs[:, next_up]
+    same, next_up = pairs[:, is_same], pairs[:, ~is_same]
+    return (
+        same[:, evenly_spaced(same.shape[1], _SAMPLE_PAIRS)],
+        next_up[:, evenly_spaced(next_up.shape[1], _SAMPLE_PAIRS)],
+    )
 
 
 def _keys(cells: pa.Array, table: Table) -> np.ndarray:

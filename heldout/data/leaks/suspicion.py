@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heldout.data.card import Caveat
+
 
 @dataclass(frozen=True)
 class Suspicion:
@@ -18,5 +20,11 @@ class Suspicion:
     feature: int | None = None  # the source column of a feature that cautious splits also do without
     subject: int | None = None  # the source column whose values are the groups
     sort_keys: tuple[int, ...] = ()  # source columns that the probe does without, on both kinds of split
-    caveat: str = ""  # what flatters the score even on cautious splits
+    advice: str = ""  # on a key that would say more exactly how the rows depend on each other
+    caveat: Caveat | None = None  # what flatters the score even on cautious splits
     confounded: bool = False  # no split guards against it, so it matters whether or not the probe's score drops
+
+    @property
+    def description(self) -> str:
+        """What was seen, with the advice."""
+        return f"{self.seen} {self.advice}".strip()

@@ -86,7 +86,7 @@ def forest_plot(title: str, x_label: str, rows: Sequence[IntervalRow]) -> Axes:
 
 
 @dataclass(frozen=True)
-class Curve:
+class ChartLine:
     """One line of a chart."""
 
     label: str
@@ -96,7 +96,7 @@ class Curve:
     marker: str = ""
 
 
-def curve_plot(title: str, x_label: str, y_label: str, curves: Sequence[Curve]) -> Axes:
+def curve_plot(title: str, x_label: str, y_label: str, curves: Sequence[ChartLine]) -> Axes:
     """Call `add_legend` once any guides are drawn as well."""
     axes = new_axes(title, x_label, y_label)
     for curve, line_style in zip(curves, itertools.cycle(_LINE_STYLES)):

@@ -11,7 +11,7 @@ from heldout.inference.intervals import Estimate
 from heldout.inference.results import StudyResults
 from heldout.report.contents import Contents
 from heldout.report.figures.axes import (
-    Curve,
+    ChartLine,
     IntervalRow,
     NothingToDraw,
     add_legend,
@@ -48,7 +48,7 @@ def models_to_draw(contents: Contents, name: str | None) -> list[str]:
     return [name] if name else contents.results.ranking
 
 
-def readable(title: str, curves: Sequence[Curve]) -> tuple[str, Sequence[Curve]]:
+def readable(title: str, curves: Sequence[ChartLine]) -> tuple[str, Sequence[ChartLine]]:
     """The first curves, as many as can be told apart, and a title that says so if there were more."""
     if len(curves) <= _MOST_CURVES:
         return title, curves
@@ -141,14 +141,14 @@ def _score_along(
     contents: Contents, title: str, x_label: str, scores: Mapping[str, Sequence[tuple[float, Estimate]]]
 ) -> Axes:
     """The study's metric along some axis. Only the first model has its confidence interval, as a band."""
-    curves: list[Curve] = []
+    curves: list[ChartLine] = []
     for name, estimates in scores.items():
         points = [(x, score.value) for x, score in estimates if score.value is not None]
         band = [
             (x, score.low, score.high) for x, score in estimates if score.low is not None and score.high is not None
         ]
         if points:
-            curves.append(Curve(name, contents.colours[name], points, [] if curves else band, marker="o"))
+            curves.append(ChartLine(name, contents.colours[name], points, [] if curves else band, marker="o"))
     if not curves:
         raise NothingToDraw("the score is undefined at every point of this figure.")
     title, shown = readable(title, curves)

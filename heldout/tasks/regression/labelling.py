@@ -4,7 +4,7 @@ import numpy as np
 
 from heldout.core.config import Dataset
 from heldout.core.errors import HeldoutError
-from heldout.core.privacy import FEWEST_ROWS, roughly
+from heldout.core.privacy import FEWEST_ROWS, hidden_counts, roughly
 from heldout.core.schema import Feature, Schema
 from heldout.core.table import Table
 from heldout.data.card import Remarks
@@ -53,7 +53,12 @@ class RegressionLabelling(Labelling):
         kind = f"a number in {table.schema.label_unit}" if table.schema.label_unit else "a number"
         if len(table.target) < FEWEST_ROWS:
             return kind
-        low, median, high = map(roughly, np.quantile(table.target, [0.25, 0.5, 0.75]))
+        quartiles = np.quantile(table.target, [0.25, 0.5, 0.75])
+        low, median, high = map(roughly, quartiles)
+        if np.ptp(quartiles) == 0:  # as with claims, most of which are 0
+            counts = np.bincount(table.target == quartiles[1], minlength=2)
+            rows = "most rows" if hidden_counts(counts).any() else f"{counts[1]:,} rows"
+            return f"{kind}, which is {median} in {rows}"
         return f"{kind}, with median {median} and quartiles {low} and {high}"
 
     def outcome_groups(self, table: Table) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from heldout.inference.results import StudyResults
 from heldout.report.contents import Contents
-from heldout.report.figures.axes import Curve, NothingToDraw, add_guide, add_legend, curve_plot, new_axes
+from heldout.report.figures.axes import ChartLine, NothingToDraw, add_guide, add_legend, curve_plot, new_axes
 from heldout.report.figures.scores import models_to_draw, on_external, on_study, readable
 from heldout.report.figures.style import GREY, plain
 from heldout.report.reporting import Drawer
@@ -17,7 +17,7 @@ _POSITIVE_COLOUR = "#D55E00"
 _FULL_RANGE = (-0.02, 1.02)  # so that a curve along an edge can be seen
 
 
-def _curves(contents: Contents, name: str | None, side: StudyResults, kind: str, metric: str | None) -> list[Curve]:
+def _curves(contents: Contents, name: str | None, side: StudyResults, kind: str, metric: str | None) -> list[ChartLine]:
     """Each model's curve of one kind, with its score on `metric` in the legend."""
     curves = []
     for model in models_to_draw(contents, name):
@@ -29,7 +29,7 @@ def _curves(contents: Contents, name: str | None, side: StudyResults, kind: str,
         if points := [(x, y) for x, y, *_ in smooth] or result.diagnostics.curves[kind]:
             label = model if score is None else f"{model} ({NumberFormat()(score)})"
             marker = "o" if kind == "calibration" and not smooth else ""
-            curves.append(Curve(label, contents.colours[model], points, marker=marker))
+            curves.append(ChartLine(label, contents.colours[model], points, marker=marker))
     if not curves:
         needs = {"calibration": "probabilities", "decision": "two classes and probabilities"}.get(kind, "scores")
         raise NothingToDraw(f"this curve needs {needs}, which {name + ' does not give' if name else 'no model gives'}.")
@@ -77,7 +77,7 @@ def _calibration(contents: Contents, name: str | None, side: StudyResults, where
         intercept, slope = (side.results[name].estimates[f"calibration_{key}"].value for key in ("intercept", "slope"))
         label = f"intercept {NumberFormat(2)(intercept)} (ideal 0), slope {NumberFormat(2)(slope)} (ideal 1)"
         band = [(x, low, high) for x, _, low, high in calibration.curve]
-        curves = [Curve(label, curves[0].colour, curves[0].points, band)]
+        curves = [ChartLine(label, curves[0].colour, curves[0].points, band)]
     title, shown = readable(title, curves)
     axes = curve_plot(title, "Predicted probability", "Observed share of positives", shown)
     # The axes end where the predicted risks do, so that a rare event's curve is not lost in a corner.

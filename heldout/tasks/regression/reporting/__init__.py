@@ -10,7 +10,7 @@ from heldout.report.reporting import Drawer, Reporting
 _PREDICTED = (
     "The test rows are sorted by their prediction and put into bins of ten rows or more. On the diagonal, the "
     "predictions of a bin are right on average. Each bar is the 95% confidence interval of a bin's mean, and the "
-    "band shows how far single rows scatter."
+    "band, which needs bins of over 20 rows, shows how far single rows scatter."
 )
 _RESIDUALS = (
     "A residual is the observed value minus the predicted one. Bands that widen show where the model is less sure, and "

@@ -1,6 +1,7 @@
 """Figures of a regressor's errors. They show bins of ten rows or more, and never a single row."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from heldout.inference.results import StudyResults
@@ -9,7 +10,7 @@ from heldout.report.figures.axes import NothingToDraw, add_guide, add_legend, fi
 from heldout.report.figures.scores import on_external, on_study
 from heldout.report.figures.style import GREY
 from heldout.report.reporting import Drawer
-from heldout.tasks.regression.scoring.diagnostics import PredictionBin
+from heldout.tasks.regression.scoring.diagnostics import RESIDUAL_QUANTILES, PredictionBin
 
 _TOO_FEW = "this figure needs more rows: it shows only bins of ten rows or more."
 
@@ -25,6 +26,15 @@ def _bins(side: StudyResults, name: str) -> list[PredictionBin]:
     return bins
 
 
+def _add_outer_band(axes: Axes, bins: list[PredictionBin], colour: str, around: list[float] | float) -> None:
+    """Shade from the 5% to the 95% quantile of the residuals, unless those would be a bin's most extreme rows."""
+    if min(part.rows for part in bins) * RESIDUAL_QUANTILES[0] <= 1:
+        return
+    p5, *_, p95 = np.array([part.residual_quantiles for part in bins], dtype=float).T + around
+    predicted = [part.predicted for part in bins]
+    axes.fill_between(predicted, p5, p95, color=colour, alpha=0.15, linewidth=0, label="middle 90% of rows")
+
+
 def _predicted(contents: Contents, name: str | None, side: StudyResults, where: str) -> Figure:
     name = name or contents.leader
     bins, colour, label = _bins(side, name), contents.colours[name], _label(contents)
@@ -32,8 +42,7 @@ def _predicted(contents: Contents, name: str | None, side: StudyResults, where: 
     predicted = [part.predicted for part in bins]
     estimates = [(part.observed.value, part.observed.low, part.observed.high) for part in bins]
     observed, low, high = np.array(estimates, dtype=float).T
-    p5, *_, p95 = np.array([part.residual_quantiles for part in bins], dtype=float).T + predicted
-    axes.fill_between(predicted, p5, p95, color=colour, alpha=0.15, linewidth=0, label="middle 90% of rows")
+    _add_outer_band(axes, bins, colour, around=predicted)
     axes.vlines(predicted, low, high, color=colour)
     axes.plot(predicted, observed, "o", color=colour, markersize=5, label="mean of a bin")
     add_guide(axes, "perfect predictions", [(end, end) for end in (min(predicted), max(predicted))])
@@ -45,10 +54,10 @@ def _residuals(contents: Contents, name: str | None, side: StudyResults, where: 
     bins, colour = _bins(side, name), contents.colours[name]
     axes = new_axes(f"Residuals of {name}{where}", f"Predicted {_label(contents)}", "Observed minus predicted")
     predicted = [part.predicted for part in bins]
-    p5, p25, median, p75, p95 = np.array([part.residual_quantiles for part in bins], dtype=float).T
+    _, p25, median, p75, _ = np.array([part.residual_quantiles for part in bins], dtype=float).T
     axes.plot(predicted, median, "o-", color=colour, markersize=4, label="median")
     axes.fill_between(predicted, p25, p75, color=colour, alpha=0.35, linewidth=0, label="middle 50% of rows")
-    axes.fill_between(predicted, p5, p95, color=colour, alpha=0.15, linewidth=0, label="middle 90% of rows")
+    _add_outer_band(axes, bins, colour, around=0)
     axes.axhline(0, color=GREY, linewidth=0.8, zorder=1.5)
     return add_legend(axes)
 
