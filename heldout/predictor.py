@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heldout.project.exports import load_export
-from heldout.running.predictor import Predictor, fit_predictor
-
-__all__ = ["Predictor", "fit_predictor", "load"]
+from heldout.running.predictor import Predictor
 
 
 def load(path: str | Path, trusted: Sequence[str] = ()) -> Predictor:

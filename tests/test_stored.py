@@ -17,13 +17,15 @@ from heldout.predictor import load
 from heldout.project.validation import validate
 from heldout.tasks import TASKS
 from tests.helpers import commit, heldout
-from tests.studies import make_frame
+from tests.studies import ROOT, make_frame, run
 
 STORED = Path(__file__).with_name("stored")
-every_format = pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda p: p.name)
+every_format = pytest.mark.parametrize(
+    "stored", [file.parent for file in sorted(STORED.glob("*/params.yaml"))], ids=lambda p: p.name
+)
 
 
-@every_format
+@pytest.mark.parametrize("stored", [STORED / "1", STORED / "2"], ids=lambda p: p.name)
 def test_exported_models_give_their_stored_answers(stored):
     rows = pd.read_csv(stored / "rows.csv")
     models = list(stored.glob("*.skops"))
@@ -43,6 +45,12 @@ def test_exports_of_other_kinds_of_table_give_their_stored_answers(file):
                 assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
             else:
                 assert found.tolist() == expected
+
+
+def test_exports_open_in_a_process_that_has_fitted_nothing():
+    files = [str(path) for path in STORED.glob("3/*/*.skops")]
+    code = f"from heldout.predictor import load; print(len([load(file) for file in {files}]))"
+    assert int(run(ROOT, sys.executable, "-c", code)) == len(files) > 0
 
 
 def test_an_old_export_can_be_saved_again(tmp_path):

@@ -104,5 +104,4 @@ def _means(by_trial: Iterable[Mapping[str, float | None]]) -> dict[str, float | 
         for key, value in figures.items():
             if value is not None:
                 values[key].append(value)
-    # A mean of shares can lie exactly between two roundings. Rounding twice keeps its last bit from deciding which.
-    return {key: significant(float(f"{sum(found) / len(found):.12g}")) for key, found in values.items()}
+    return {key: significant(sum(found) / len(found)) for key, found in values.items()}

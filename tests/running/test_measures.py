@@ -67,6 +67,16 @@ def test_a_category_is_one_column_and_every_column_is_measured_in_every_trial():
     assert "a sample of the test rows" in run.record.importance_note
 
 
+def test_the_sample_keeps_enough_of_a_rare_class_to_agree_with_all_test_rows():
+    X, _ = graded(10_000, [0] * 40)
+    frame = X.assign(y=(2 * X.x0 + X.x1 + np.random.default_rng(1).logistic(size=10_000) > 6).astype(int))
+    options = {"classifiers": {"nb": {"model": "naive_bayes"}}}
+    sampled, whole = (runs_of(frame, score={"importance": asked}, **options)["nb"] for asked in ("auto", True))
+    assert frame.y.mean() < 0.025
+    assert sampled.record.importance_rows < 300
+    assert mean_importance(sampled).tolist() == pytest.approx(mean_importance(whole).tolist(), abs=0.04)
+
+
 def test_a_text_is_one_column_and_has_no_curve():
     X, y = graded(300, [0])
     X["note"] = [f"the visit number {i} went {'well' if good else 'badly'} all in all" for i, good in enumerate(y)]

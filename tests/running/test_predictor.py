@@ -82,6 +82,16 @@ def test_an_array_as_shap_passes_it_holds_the_features_in_order():
         predictor.predict(frame.to_numpy())
 
 
+@pytest.mark.parametrize("model", ["boosting", "naive_bayes"])
+def test_the_threshold_that_costs_chose_is_the_one_in_use(model):
+    frame = labelled(mixed(200), "classifiers")[["x", "y"]]
+    score = {"costs": {"false_positive": 1, "false_negative": 4}}
+    predictor = predictor_of(frame, classifiers={"m": {"model": model}}, score=score, positive="yes")
+    assert predictor.threshold_ < 0.4
+    above = predictor.predict_proba(frame)[:, 1] > predictor.threshold_
+    assert (above == (predictor.predict(frame) == "yes")).all()
+
+
 def weekdays(frame):
     return frame.day.dt.day_of_week.to_frame()
 

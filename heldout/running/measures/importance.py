@@ -59,8 +59,8 @@ def importance(trial: Trial) -> Importance:
         feature.name: None if intact is None or after is None else significant(metric.direction * (intact - after))
         for feature, after in zip(features, shuffled, strict=True)
     }
-    note = f"Importance was measured on a sample of the test rows. {_LIFT} use them all." * (len(rows) < len(test))
-    return Importance(losses, metric.title, len(rows), note)
+    note = f"Importance was measured on a sample of the test rows, in which rare labels are kept. {_LIFT} use them all."
+    return Importance(losses, metric.title, len(rows), note if len(rows) < len(test) else "")
 
 
 def _stratified_sample(strata: np.ndarray, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray | None]:

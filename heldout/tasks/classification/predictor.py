@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
@@ -37,6 +38,17 @@ class ClassificationPredictor(ClassifierMixin, Predictor):
     def classes_(self) -> np.ndarray:
         """The labels as the table has them. Of two, the second is the positive class, whatever their sorted order."""
         return CLASSIFICATION.labelling.as_given(self.schema, np.arange(len(self.schema.classes)))
+
+    @property
+    def threshold_(self) -> float | None:
+        """The probability, or else margin, above which the positive class is predicted. None if the model decides."""
+        if len(self.schema.classes) > 2:
+            return None
+        if not isinstance(self.threshold, str):
+            return self.threshold if self.fitted.gives_probabilities else None
+        # Under `costs` the fit chose a cut-off for the scores. The models in earlier releases' exports have none.
+        cutoff = getattr(getattr(self.fitted, "objective", None), "cutoff", None)
+        return float(expit(cutoff)) if cutoff is not None and self.fitted.gives_probabilities else cutoff
 
     def predict(self, frame: Any) -> np.ndarray:
         """Each row's label, one of `classes_`."""
