@@ -102,7 +102,7 @@ class Model(ABC):
         return None
 
     def notes(self, table: Table) -> list[str]:
-        """What the study must say of a fit to this table: any limit that its size forces, and the key that lifts it."""
+        """What the study must tell the user about a fit to this table, such as rows or columns that went unused."""
         return []
 
     def learned(self, features: list[str] | None, classes: list[str]) -> Learned:

@@ -48,11 +48,13 @@ def load_libraries(entry: ModelEntry, table: Table) -> None:
             load_libraries(member, table)
 
 
-def sample_notes(entry: ModelEntry, chosen: dict[str, Any], table: Table) -> list[str]:
-    """The notes of the built-in models, a stack's members among them, that would fit on a sample of these rows."""
-    kind = _built_in_class(entry, table.task)
-    notes = kind(**entry.settings | chosen).notes(table) if kind else []
-    return notes + [note for _, member in stack_members(entry, table.task) for note in sample_notes(member, {}, table)]
+def member_notes(entry: ModelEntry, table: Table) -> list[str]:
+    """The `Model.notes` of a stack's built-in members, and of their members in turn."""
+    notes = []
+    for _, member in stack_members(entry, table.task):
+        if kind := _built_in_class(member, table.task):
+            notes += kind(**member.settings).notes(table) + member_notes(member, table)
+    return notes
 
 
 def model_title(entry: ModelEntry, task: Task) -> str:

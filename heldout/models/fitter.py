@@ -14,7 +14,7 @@ from heldout.core.partition import Partition
 from heldout.core.predictions import Predictions
 from heldout.core.table import Table
 from heldout.models.base import Predicts, Training
-from heldout.models.catalog import make_model, sample_notes
+from heldout.models.catalog import make_model, member_notes
 from heldout.models.fitted import FittedModel
 from heldout.models.folds import inner_folds
 from heldout.models.preprocessing import Preprocessor, Recipe
@@ -51,7 +51,8 @@ class Fitter:
             return self._test_rows(inner_folds(self.table, self.seed)), self.inner_predictions(entry)
 
         objective = fitted.objective.with_costs(self.score, fitted.model, validate)
-        notes = (*(fitted.preprocessor.notes if fitted.preprocessor else ()), *sample_notes(entry, chosen, self.table))
+        preprocessing_notes = fitted.preprocessor.notes if fitted.preprocessor else []
+        notes = (*preprocessing_notes, *fitted.model.notes(self.table), *member_notes(entry, self.table))
         return replace(fitted, objective=objective, candidates=candidates, chosen=chosen, notes=notes)
 
     def inner_predictions(self, entry: ModelEntry) -> Predictions:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, TargetEncoder
 from xgboost import XGBClassifier
 
+from heldout import HeldoutError
 from tests.models.helpers import fit, study_of, table_of
 
 
@@ -40,6 +41,50 @@ def test_a_text_pipeline_gets_the_text_of_new_rows():
     )
     pipeline = make_pipeline(make_column_transformer((TfidfVectorizer(), "note")), LogisticRegression())
     assert_as_without_heldout(pipeline, frame[:200], new=frame[200:].drop(columns="label"))
+
+
+def with_prose(frame):
+    rng = np.random.default_rng(0)
+    words = ["call", "fast", "wait", "fine", "early", "box", "blue", "door", "sent", "thanks"]
+    return frame.assign(note=[" ".join([*rng.choice(words, 9), label]) for label in frame.label])
+
+
+def test_a_pipeline_that_starts_with_a_vectoriser_gets_its_one_column(clinic):
+    frame, pipeline = with_prose(clinic), make_pipeline(TfidfVectorizer(), LogisticRegression())
+    ours = study_of(frame, {"model": pipeline, "only": ["note"]}).predictor().predict_proba(frame)
+    assert_allclose(ours, clone(pipeline).fit(frame.note, frame.label).predict_proba(frame.note), atol=1e-6)
+    with pytest.raises(HeldoutError, match="Name the column under `only`"):
+        study_of(frame, pipeline)
+
+
+@pytest.mark.parametrize(
+    "first_step", [StandardScaler(), make_column_transformer((StandardScaler(), ["age"]), remainder="passthrough")]
+)
+def test_an_estimator_for_numbers_is_fitted_without_the_free_text_and_the_study_says_so(first_step, clinic):
+    frame, pipeline = with_prose(clinic[["age", "label"]]), make_pipeline(first_step, LogisticRegression())
+    study, theirs = study_of(frame, pipeline), clone(pipeline).fit(frame[["age"]], frame.label)
+    assert_allclose(study.predictor().predict_proba(frame), theirs.predict_proba(frame[["age"]]), atol=1e-6)
+    assert any("fitted without note" in note for note in study.notes)
+
+
+def test_a_pipeline_that_needs_the_text_reports_the_column_that_it_could_not_take(clinic):
+    columns = make_column_transformer((TfidfVectorizer(), "note"), remainder="passthrough")
+    with pytest.raises(HeldoutError, match="could not convert string to float"):
+        study_of(with_prose(clinic[["ward", "label"]]), make_pipeline(columns, LogisticRegression()))
+
+
+def test_a_pipeline_that_names_a_column_that_was_left_out_is_told_to_keep_it(clinic):
+    days = pd.to_timedelta(np.random.default_rng(0).integers(400, size=400), unit="D")
+    pipeline = make_pipeline(FunctionTransformer(weekday_and_blank), LogisticRegression())
+    with pytest.raises(HeldoutError, match=r"do not include 'seen'\. `keep`"):
+        study_of(clinic.assign(seen=pd.Timestamp("2020-01-01") + days), pipeline)
+
+
+def test_a_booster_with_a_transformed_label_takes_strings(clinic):
+    frame = clinic.assign(label=np.exp((clinic.ward == "north") + clinic.age / 100))
+    regressor = TransformedTargetRegressor(LGBMRegressor(n_estimators=40), func=np.log, inverse_func=np.exp)
+    predictor = study_of(frame, regressor, section="regressors").predictor()
+    assert_allclose(predictor.predict(frame), frame.label, rtol=0.25)
 
 
 def weekday_and_blank(frame):

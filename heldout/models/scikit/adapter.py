@@ -1,12 +1,13 @@
 """A user's estimator as a `Model`. Each task adds how to ask it for scores."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 
-from heldout.core.errors import HeldoutError
+from heldout.core.errors import HeldoutError, listing
+from heldout.core.table import Table
 from heldout.models.base import Model, Training
 from heldout.models.preprocessing import STANDARD_STEPS, Recipe
 from heldout.models.scikit import libraries
@@ -23,6 +24,7 @@ _FIXES = {
     "order that `prepare` prints, so the positive one of two is 1.",
     "only supported for dataframes": "`preprocess: []` gives a Pipeline the columns with their names.",
     "cat_features": "`preprocess: []` gives it the columns with their names.",
+    "bad pandas dtypes": "Encode those columns in the Pipeline, or give them the dtype `category`.",
     "'groups' parameter": "Name the column of groups under the dataset's `group`.",
 }
 _SIGNS_OF_RAW_COLUMNS = ("contains NaN", "convert string", "Cannot cast", "DateTime64", "Timestamp")
@@ -72,7 +74,8 @@ class ScikitModel(Model):
         import pandas as pd
 
         table = training.table
-        with self.reporting_errors():
+        features = {feature.name for feature in table.schema.features}
+        with self.reporting_errors(name for name in table.schema.columns if name not in features):
             if training.preprocessor is None:
                 self.frame_maker = FrameMaker(self.estimator, X)
             elif codes := np.flatnonzero(training.preprocessor.is_code).tolist():
@@ -81,7 +84,30 @@ class ScikitModel(Model):
             weights = {} if table.weights is None else {str(libraries.weight_argument(self.estimator)): table.weights}
             with dependent_folds(self.estimator, table, training.seed) as has_folds:
                 # The index of a Series tells the folds of a nested wrapper which rows it has.
-                self.estimator.fit(self._input(X), pd.Series(y) if has_folds else y, **weights)
+                self._fit(X, pd.Series(y) if has_folds else y, weights)
+
+    def _fit(self, X: Any, y: Any, weights: dict[str, np.ndarray]) -> None:
+        """An estimator that tries to read free text as numbers is fitted without that text, and `notes` says so.
+
+        Only a fit can tell: a Pipeline may pass any column on to a later step, and a user's class may do anything.
+        """
+        try:
+            self.estimator.fit(self._input(X), y, **weights)
+        except ValueError as error:
+            if not (self.frame_maker and "convert string" in str(error) and self.frame_maker.leave_out_text(X)):
+                raise
+            try:
+                self.estimator.fit(self._input(X), y, **weights)
+            except Exception:
+                raise error from None  # it needs some of the text, or text was not the cause
+
+    def notes(self, table: Table) -> list[str]:
+        if not (self.frame_maker and self.frame_maker.left_out):
+            return []
+        return [
+            f"{self.path} takes no free text, so it was fitted without {listing(map(str, self.frame_maker.left_out))}. "
+            "A TfidfVectorizer in a ColumnTransformer would let it use the text."
+        ]
 
     def ask(self, method: str, X: Any) -> np.ndarray:
         with self.reporting_errors():
@@ -92,7 +118,8 @@ class ScikitModel(Model):
         import pandas as pd
 
         if self.frame_maker:
-            return self.frame_maker.frame(X)
+            frame = self.frame_maker.frame(X)
+            return _only_column(frame, self.path) if libraries.takes_documents(self.estimator) else frame
         if not self.category_sizes:
             # Other models share this matrix, and an estimator may write into what it is given.
             return X.copy(order="K") if isinstance(X, np.ndarray) else X.copy()
@@ -103,8 +130,8 @@ class ScikitModel(Model):
         return frame
 
     @contextmanager
-    def reporting_errors(self) -> Iterator[None]:
-        """Turn whatever the estimator raises into a short error of ours."""
+    def reporting_errors(self, other_columns: Iterable[str] = ()) -> Iterator[None]:
+        """Turn whatever the estimator raises into a short error. `other_columns` are those that it does not get."""
         try:
             yield
         except (HeldoutError, MemoryError):
@@ -114,7 +141,19 @@ class ScikitModel(Model):
             fix = next((fix for sign, fix in _FIXES.items() if sign in cause), "Check its settings.")
             if self.frame_maker and any(sign in cause for sign in _SIGNS_OF_RAW_COLUMNS):
                 fix = _RAW_COLUMNS_FIX
+            elif wanted := [repr(name) for name in other_columns if self.frame_maker and repr(name) in cause]:
+                fix = f"Its features do not include {listing(wanted)}. `keep` brings back a column that was left out."
             raise HeldoutError(f"{self.path} failed: {cause}. {fix}") from None
+
+
+def _only_column(frame: Any, name: str) -> Any:
+    """A text vectoriser takes one column as a Series. Given a DataFrame, it would read the columns' names."""
+    if frame.shape[1] > 1:
+        raise HeldoutError(
+            f"{name} starts with a text vectoriser, which reads one column, but there are {frame.shape[1]} features. "
+            "Name the column under `only`, or put the vectoriser in a ColumnTransformer."
+        )
+    return frame.iloc[:, 0]
 
 
 def _has_penalty(settings: dict[str, Any]) -> bool:

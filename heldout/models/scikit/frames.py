@@ -23,6 +23,8 @@ class FrameMaker:
     dtype that none of them has would silently lose them, so it gets them in that dtype.
     """
 
+    left_out: tuple[str, ...] = ()  # columns of free text that the estimator could not take
+
     def __init__(self, estimator: Any, inputs: Inputs):
         first, frame = libraries.step_at(estimator, 0), inputs.frame()
         library = libraries.library_of(first)
@@ -45,6 +47,12 @@ class FrameMaker:
                 self.new_names[name] = f"{_REFUSED_IN_NAMES.sub('_', name)}_{j}"
         libraries.declare_categories(first, list(self.levels))
 
+    def leave_out_text(self, inputs: Inputs) -> bool:
+        """Omit the columns of free text from now on, and return whether there are any."""
+        named = zip(inputs.frame().columns, inputs.features, strict=True)
+        self.left_out = tuple(name for name, feature in named if feature.is_text)
+        return bool(self.left_out)
+
     def frame(self, inputs: Inputs) -> "pd.DataFrame":
         import pandas as pd
 
@@ -56,7 +64,7 @@ class FrameMaker:
         for name, levels in self.levels.items():
             cells = _strings(frame[name])
             frame[name] = pd.Categorical(cells.where(cells.isin(levels), ""), levels)  # an unseen level is a gap
-        return frame.rename(columns=self.new_names)
+        return frame.drop(columns=list(self.left_out)).rename(columns=self.new_names)
 
 
 def _strings(column: "pd.Series") -> "pd.Series":

@@ -53,8 +53,16 @@ def step_at(estimator: Any, position: int) -> Any:
     """The estimator that first sees the features (0) or that predicts (-1), within Pipelines and wrappers."""
     if is_pipeline(estimator):
         return step_at(estimator.steps[position][1], position)
-    inner = settings_of(estimator).get("estimator")
+    settings = settings_of(estimator)
+    inner = settings.get("estimator", settings.get("regressor"))
     return step_at(inner, position) if hasattr(inner, "fit") else estimator
+
+
+def takes_documents(estimator: Any) -> bool:
+    """Whether its first step is one of scikit-learn's text vectorisers."""
+    from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+
+    return isinstance(step_at(estimator, 0), CountVectorizer | HashingVectorizer)
 
 
 def unfitted_copy(value: Any) -> Any:
