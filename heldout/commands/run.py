@@ -13,7 +13,7 @@ import psutil
 
 from heldout.core.files import write_bytes
 from heldout.project import paths
-from heldout.project.dvc_files.mending import mend
+from heldout.project.dvc_files.repair import repair
 from heldout.project.environment.pins import check_pins, installed_versions
 from heldout.project.git_setup import install_merge_driver
 from heldout.project.migrations import format_1
@@ -23,7 +23,7 @@ from heldout.project.tracking.stamps import NUMERICAL, packages_last_stamped
 
 def run(arguments: list[str]) -> None:
     """`arguments` are those of `dvc repro`."""
-    for name in mend():
+    for name in repair():
         print(f"Mended {name}, which an interrupted run or a merge left damaged.")
     load_params()  # DVC stumbles over some faults, such as an @ in a name, before any stage could name them
     _quote_dates()
@@ -56,7 +56,7 @@ def _reproduce(arguments: list[str]) -> None:
         sys.exit(process.wait())
     except KeyboardInterrupt:
         _end(process)
-        mend()
+        repair()
         raise
 
 

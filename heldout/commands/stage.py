@@ -1,11 +1,11 @@
-"""How every stage runs: under the pinned versions, and on the params and code that its stamp records."""
+"""Run a DVC stage, after checking the pinned versions and the stage's stamp (see project/tracking/stamps.py)."""
 
 from collections.abc import Callable
 
 from heldout.core.config import Params
 from heldout.core.errors import HeldoutError, exit_on_error
 from heldout.project import paths
-from heldout.project.dvc_files.mending import keep_lock
+from heldout.project.dvc_files.repair import back_up_lock
 from heldout.project.environment.pins import check_pins
 from heldout.project.params import load_params
 from heldout.project.snapshot import WORKSPACE
@@ -16,7 +16,7 @@ from heldout.project.tracking.stamps import Stamp, stamp_of
 def run(stage: str, main: Callable[[Params], None]) -> None:
     """Call a stage's `main` with the params. `stage` is its name in DVC, such as `split` or `train@forest`."""
     with exit_on_error():
-        keep_lock()
+        back_up_lock()
         make_importable()
         params = load_params()
         if stage == "configure":

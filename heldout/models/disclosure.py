@@ -1,8 +1,8 @@
 """Which columns, levels and classes have enough rows behind them for a model's parameters to be shared.
 
-A *cohort* is a set of rows that a model's parameters describe apart, such as one class. A class's mean of a flag, or
-the flag's odds ratio, would tell how many of the class's rows have it. So a column is private if it sets between one
-and nine rows of some cohort apart from the rest.
+A *cohort* is a set of rows for which a model has separate parameters: each class in classification, and all rows in
+regression. A class's mean of a 0/1 column, or that column's odds ratio, would reveal how many of the class's rows have
+a 1. So a column is private if between one and nine rows of some cohort differ from the rest of it.
 """
 
 import numpy as np
@@ -16,11 +16,15 @@ _FIRST_LOOK = 40  # rows of a cohort, which are enough to clear most columns
 
 
 def shown_cohorts(table: Table) -> np.ndarray:
+    """For each cohort, whether it has enough rows to be shown."""
     return np.bincount(table.task.learning.cohorts(table), minlength=len(table.schema.classes)) >= FEWEST_ROWS
 
 
 def shown_columns(table: Table) -> np.ndarray:
-    """Not those that are seldom observed, nor numbers in which a cohort has one value but for a few rows."""
+    """For each feature, whether it may be shown.
+
+    It may not if it is seldom observed, or if all but a few rows of some cohort have the same number in it.
+    """
     shown = np.count_nonzero(~np.isnan(table.values), axis=0) >= FEWEST_ROWS
     is_number, cohorts = ~table.schema.categorical, table.task.learning.cohorts(table)
     for cohort in shown_cohorts(table).nonzero()[0]:
@@ -33,13 +37,16 @@ def shown_columns(table: Table) -> np.ndarray:
 
 
 def shown_levels(table: Table, codes: np.ndarray) -> np.ndarray:
-    """By level, given each row's code from 0: not a rare one, nor one that a few rows of some cohort have, or lack."""
+    """For each level of a category, whether it may be shown. `codes` holds each row's level, counted from 0.
+
+    It may not if it is rare, or if only a few rows of some cohort have it, or only a few lack it.
+    """
     is_shown = shown_cohorts(table)
     counts = np.zeros((codes.max() + 1, len(is_shown)), dtype=np.intp)
     np.add.at(counts, (codes, table.task.learning.cohorts(table)), 1)
     having = counts[:, is_shown]
-    is_telling = _is_few(having) | (_is_few(having.sum(axis=0) - having) & (having > 0))
-    return (counts.sum(axis=1) >= FEWEST_ROWS) & ~is_telling.any(axis=1)
+    is_revealing = _is_few(having) | (_is_few(having.sum(axis=0) - having) & (having > 0))
+    return (counts.sum(axis=1) >= FEWEST_ROWS) & ~is_revealing.any(axis=1)
 
 
 def _is_few(counts: np.ndarray) -> np.ndarray:

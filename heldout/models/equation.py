@@ -24,7 +24,7 @@ from heldout.models.fitted import FittedModel
 INTERCEPT = "(intercept)"
 _CHECKED_ROWS = 200
 _TOLERANCE = 1e-3  # of the spread of the predictions, which leaves room for a model in single precision
-_WIDEST_LOG_ODDS = 15  # that a probability still holds accurately
+_WIDEST_LOG_ODDS = 15  # past this, a probability is too near 0 or 1 to give accurate log odds
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ def _rounded(term: Term) -> Term:
     return replace(term, coefficient=significant(term.coefficient) or 0.0, low=low, high=high)
 
 
-class _Regressor(NamedTuple):
+class _Covariate(NamedTuple):
     """What one term multiplies: a number, or an indicator of a level or of a gap."""
 
     term: Term  # with no outcome or coefficient yet
     column: int
-    row: int  # whose cell the reference row takes, to measure the coefficient
+    row: int  # to measure the coefficient, this row's cell is put into the reference row
     code: float | None = None  # the value that it indicates, which is NaN for a gap
 
     def values(self, X: np.ndarray) -> np.ndarray:
@@ -85,42 +85,42 @@ def equation_of(fitted: FittedModel, table: Table) -> Equation | None:
     """The equation of a model that was fitted on `table`, or None if it is not linear in the table's columns."""
     if not fitted.model.is_linear or table.schema.text.any():
         return None
-    reference, regressors = _regressors(table)
+    reference, covariates = _covariates(table)
     outcomes = fitted.objective.outcomes(fitted.model, table)
     with np.errstate(invalid="ignore"):  # a class that the rows lack has infinite scores
-        coefficients = _coefficients(fitted, table, reference, regressors)
-        if not _reproduces(fitted, table, regressors, coefficients, outcomes[0].is_log_odds):
+        coefficients = _coefficients(fitted, table, reference, covariates)
+        if not _reproduces(fitted, table, covariates, coefficients, outcomes[0].is_log_odds):
             return None
 
-    margins = _margins(fitted, table, regressors) if len(outcomes) == 1 else None
-    blanks = [Term("", INTERCEPT, 0), *(regressor.term for regressor in regressors)]
+    half_widths = _half_widths(fitted, table, covariates) if len(outcomes) == 1 else None
+    templates = [Term("", INTERCEPT, 0), *(covariate.term for covariate in covariates)]
     terms = []
     for outcome, values in zip(outcomes, coefficients.T.tolist(), strict=True):
-        for i, (blank, value) in enumerate(zip(blanks, values, strict=True)):
-            is_private = blank.is_private or outcome.is_private
-            term = replace(blank, outcome=outcome.name, coefficient=value, is_private=is_private)
-            if margins is not None and np.isfinite(margins[i]):
-                term = replace(term, low=value - float(margins[i]), high=value + float(margins[i]))
+        for i, (template, value) in enumerate(zip(templates, values, strict=True)):
+            is_private = template.is_private or outcome.is_private
+            term = replace(template, outcome=outcome.name, coefficient=value, is_private=is_private)
+            if half_widths is not None and np.isfinite(half_widths[i]):
+                term = replace(term, low=value - float(half_widths[i]), high=value + float(half_widths[i]))
             terms.append(term)
     return Equation(terms, outcomes[0].is_log_odds, fitted.model.is_penalised)
 
 
-def _regressors(table: Table) -> tuple[np.ndarray, list[_Regressor]]:
-    """For each column, the row that gives the reference row its cell, and the regressors of all columns."""
-    reference, regressors = [], []
+def _covariates(table: Table) -> tuple[np.ndarray, list[_Covariate]]:
+    """For each column, the row that gives the reference row its cell, and the covariates of all columns."""
+    reference, covariates = [], []
     for j, is_shown in enumerate(shown_columns(table).tolist()):
         observed = np.flatnonzero(~np.isnan(table.values[:, j]))
         if not len(observed):
             reference.append(0)
             continue
-        find = _level_regressors if table.schema.features[j].levels else _number_regressors
+        find = _level_covariates if table.schema.features[j].levels else _number_covariates
         row, found = find(table, j, observed, is_shown)
         reference.append(row)
-        regressors += [*found, *_gap_regressor(table, j, is_shown)]
-    return np.array(reference, dtype=np.intp), regressors
+        covariates += [*found, *_gap_covariate(table, j, is_shown)]
+    return np.array(reference, dtype=np.intp), covariates
 
 
-def _number_regressors(table: Table, j: int, observed: np.ndarray, is_shown: bool) -> tuple[int, list[_Regressor]]:
+def _number_covariates(table: Table, j: int, observed: np.ndarray, is_shown: bool) -> tuple[int, list[_Covariate]]:
     """The reference is the median, and the other cell lies at a typical distance from it."""
     feature, cells = table.schema.features[j], table.values[:, j]
     row = observed[np.argpartition(cells[observed], len(observed) // 2)[len(observed) // 2]]
@@ -128,10 +128,10 @@ def _number_regressors(table: Table, j: int, observed: np.ndarray, is_shown: boo
         return row, []
     other = others[np.argpartition(np.abs(cells[others] - cells[row]), len(others) // 2)[len(others) // 2]]
     unit = "day since 1970" if feature.date_order else feature.unit
-    return row, [_Regressor(Term("", feature.name, 0, unit=unit, is_private=not is_shown), j, other)]
+    return row, [_Covariate(Term("", feature.name, 0, unit=unit, is_private=not is_shown), j, other)]
 
 
-def _level_regressors(table: Table, j: int, observed: np.ndarray, is_shown: bool) -> tuple[int, list[_Regressor]]:
+def _level_covariates(table: Table, j: int, observed: np.ndarray, is_shown: bool) -> tuple[int, list[_Covariate]]:
     """The reference is the first level that may be named."""
     feature, cells = table.schema.features[j], table.values[:, j]
     codes, firsts = np.unique(cells[observed].astype(np.intp), return_index=True)
@@ -141,34 +141,34 @@ def _level_regressors(table: Table, j: int, observed: np.ndarray, is_shown: bool
     for i in np.delete(np.arange(len(codes)), base):
         name, against = f"{feature.name} = {feature.levels[codes[i]]}", feature.levels[codes[base]]
         term = Term("", name, 0, reference=against, is_private=not may_show[i])
-        found.append(_Regressor(term, j, observed[firsts[i]], float(codes[i])))
+        found.append(_Covariate(term, j, observed[firsts[i]], float(codes[i])))
     return observed[firsts[base]], found
 
 
-def _gap_regressor(table: Table, j: int, is_shown: bool) -> Iterator[_Regressor]:
+def _gap_covariate(table: Table, j: int, is_shown: bool) -> Iterator[_Covariate]:
     if (is_gap := np.isnan(table.values[:, j])).any():
         is_private = not (is_shown and shown_levels(table, is_gap.astype(np.intp))[1])
         term = Term("", f"{table.schema.features[j].name} is missing", 0, is_private=is_private)
-        yield _Regressor(term, j, int(is_gap.argmax()), np.nan)
+        yield _Covariate(term, j, int(is_gap.argmax()), np.nan)
 
 
-def _coefficients(fitted: FittedModel, table: Table, reference: np.ndarray, regressors: list[_Regressor]) -> np.ndarray:
-    """(1 + regressors, outcomes), with the intercepts first."""
-    changes = [(0, reference[0]), *((regressor.column, regressor.row) for regressor in regressors)]
+def _coefficients(fitted: FittedModel, table: Table, reference: np.ndarray, covariates: list[_Covariate]) -> np.ndarray:
+    """(1 + covariates, outcomes), with the intercepts first."""
+    changes = [(0, reference[0]), *((covariate.column, covariate.row) for covariate in covariates)]
     blocks = []
     for block in row_blocks(len(changes), len(reference)):
-        donors = np.tile(reference, (len(changes[block]), 1))
+        source_rows = np.tile(reference, (len(changes[block]), 1))
         for i, (column, row) in enumerate(changes[block]):
-            donors[i, column] = row
-        blocks.append(_outcomes(fitted, _cells_of(table.inputs, donors)))
+            source_rows[i, column] = row
+        blocks.append(_outcomes(fitted, _cells_of(table.inputs, source_rows)))
     at_reference, *changed = np.vstack(blocks)
 
     intercept, slopes, at_zero = at_reference.copy(), [], {}
-    for regressor, outcome in zip(regressors, changed, strict=True):
-        j, difference = regressor.column, outcome - at_reference
-        if regressor.code is None:
+    for covariate, outcome in zip(covariates, changed, strict=True):
+        j, difference = covariate.column, outcome - at_reference
+        if covariate.code is None:
             start = table.values[reference[j], j]
-            slopes.append(difference / (table.values[regressor.row, j] - start))
+            slopes.append(difference / (table.values[covariate.row, j] - start))
             at_zero[j] = -slopes[-1] * start  # the change from the reference cell to 0
             intercept += at_zero[j]
         else:
@@ -176,14 +176,14 @@ def _coefficients(fitted: FittedModel, table: Table, reference: np.ndarray, regr
     return np.array([intercept, *slopes])
 
 
-def _cells_of(inputs: Inputs, donors: np.ndarray) -> Inputs:
-    """New rows, in which each cell comes from the row that `donors` names for it."""
+def _cells_of(inputs: Inputs, source_rows: np.ndarray) -> Inputs:
+    """New rows, in which each cell comes from the row that `source_rows` names for it."""
     given = {
-        feature.name: inputs.given[feature.name].take(donors[:, j]).reset_index(drop=True)
+        feature.name: inputs.given[feature.name].take(source_rows[:, j]).reset_index(drop=True)
         for j, feature in enumerate(inputs.features)
         if feature.name in inputs.given
     }
-    return replace(inputs, values=np.take_along_axis(inputs.values, donors, axis=0), given=given)
+    return replace(inputs, values=np.take_along_axis(inputs.values, source_rows, axis=0), given=given)
 
 
 def _outcomes(fitted: FittedModel, inputs: Inputs) -> np.ndarray:
@@ -191,18 +191,18 @@ def _outcomes(fitted: FittedModel, inputs: Inputs) -> np.ndarray:
 
 
 def _reproduces(
-    fitted: FittedModel, table: Table, regressors: list[_Regressor], coefficients: np.ndarray, is_log_odds: bool
+    fitted: FittedModel, table: Table, covariates: list[_Covariate], coefficients: np.ndarray, is_log_odds: bool
 ) -> bool:
     inputs = table.inputs.take(np.linspace(0, len(table.target) - 1, _CHECKED_ROWS).astype(np.intp))
     actual = _outcomes(fitted, inputs)
-    design = np.column_stack([np.ones(len(inputs)), *(regressor.values(inputs.values) for regressor in regressors)])
+    design = np.column_stack([np.ones(len(inputs)), *(covariate.values(inputs.values) for covariate in covariates)])
     is_accurate = ~(np.abs(actual) > _WIDEST_LOG_ODDS) if is_log_odds else np.ones(actual.shape, dtype=bool)
     errors = np.abs(design @ coefficients - actual)[is_accurate]
     allowed = _TOLERANCE * np.ptp(actual[is_accurate]) + 1e-9 * np.abs(actual[is_accurate]) if len(errors) else 0
     return bool(np.isfinite(coefficients).all() and (errors <= allowed).all())
 
 
-def _margins(fitted: FittedModel, table: Table, regressors: list[_Regressor]) -> np.ndarray | None:
+def _half_widths(fitted: FittedModel, table: Table, covariates: list[_Covariate]) -> np.ndarray | None:
     """Half the width of each coefficient's 95% Wald interval. Imputed numbers count as known, and their gaps get NaN.
 
     Only a built-in model has them, without a penalty and on rows that are independent.
@@ -213,7 +213,7 @@ def _margins(fitted: FittedModel, table: Table, regressors: list[_Regressor]) ->
         return None
     X, numbers = table.values.copy(), preprocessor.number_columns
     X[:, numbers] = preprocessor.numbers.imputed(X[:, numbers])
-    design = np.column_stack([np.ones(len(X)), *(regressor.values(X) for regressor in regressors)])
+    design = np.column_stack([np.ones(len(X)), *(covariate.values(X) for covariate in covariates)])
     # Standardised columns keep the inverse accurate. `to_table` maps their coefficients back to the table's units.
     varies = np.append(True, np.ptp(design[:, 1:], axis=0) > 0)
     design = design[:, varies]
@@ -223,6 +223,6 @@ def _margins(fitted: FittedModel, table: Table, regressors: list[_Regressor]) ->
     to_table = np.diag(1 / sd)
     to_table[0] -= mean / sd
     covariance = fitted.objective.covariance(design, _outcomes(fitted, table.inputs)[:, 0], table)
-    margins = np.full(len(varies), np.nan)
-    margins[varies] = NormalDist().inv_cdf(0.975) * np.sqrt(np.diag(to_table @ covariance @ to_table.T).clip(0))
-    return margins
+    half_widths = np.full(len(varies), np.nan)
+    half_widths[varies] = NormalDist().inv_cdf(0.975) * np.sqrt(np.diag(to_table @ covariance @ to_table.T).clip(0))
+    return half_widths

@@ -10,8 +10,8 @@ from heldout.core.table import Table
 from heldout.splitting import draw_folds
 
 FOLDS = 5
-_TRAINING_ROWS = 30_000  # in all folds together. A table too large for that needs fewer folds to judge a fit.
-_RARE_ROWS = 100  # outside the commonest class, that the folds should hold out between them
+_TRAINING_ROWS = 30_000  # a budget for all folds together. A large table needs fewer folds to judge a fit.
+_RARE_ROWS = 100  # the folds together should hold out this many rows from outside the commonest class
 
 
 def inner_folds(table: Table, seed: int) -> list[Partition]:

@@ -1,4 +1,4 @@
-"""What fitting a model needs from a task."""
+"""What fitting a model needs from a task. The implementations are in heldout/tasks/*/learning/."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple
@@ -42,4 +42,4 @@ class Learning(ABC):
 
     @abstractmethod
     def cohorts(self, table: Table) -> np.ndarray:
-        """A number for each row, such that a model's parameters describe the rows of each number apart."""
+        """Each row's cohort, counted from 0: its class, if the task has classes. See `disclosure`."""

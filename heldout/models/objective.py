@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from heldout.models.base import Model
 
 
-class Calibration(Protocol):
+class Calibrator(Protocol):
+    """A fitted correction of a model's scores."""
+
     def apply(self, scores: np.ndarray) -> np.ndarray: ...
 
 
@@ -33,7 +35,7 @@ class Objective(ABC):
     per row, or else its margin. A regressor has one, the standardised label. `y` is the target as `encode` gives it.
     """
 
-    share_of_features: ClassVar[float]  # that a forest tries at each split, at least
+    share_of_features: ClassVar[float]  # the least `max_features` of the built-in forest
 
     @abstractmethod
     def encode(self, target: np.ndarray) -> np.ndarray:
@@ -48,11 +50,11 @@ class Objective(ABC):
         """The scores of a scikit-learn estimator that was fitted to `y`."""
 
     def smoothed(self, scores: np.ndarray) -> np.ndarray:
-        """The scores of a forest, changed so that they rule out no outcome that its few trees did not vote for."""
+        """A forest's scores, smoothed so that a class for which no tree voted keeps a probability above 0."""
         return scores
 
     def is_learnable(self, y: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """Flags of the `y` that an estimator could predict after training on `seen`."""
+        """For each row of `y`, whether its label could be predicted after training on the labels `seen`."""
         return np.ones(len(y), dtype=bool)
 
     def partial_fit_options(self) -> dict[str, Any]:
@@ -76,7 +78,7 @@ class Objective(ABC):
         return self.loss(scores, y, weights)
 
     @abstractmethod
-    def calibrate(self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Calibration:
+    def calibrate(self, scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Calibrator:
         """Fit a correction of the scores, on rows that the model did not train on."""
 
     @abstractmethod
@@ -101,4 +103,4 @@ class Objective(ABC):
 
     @abstractmethod
     def covariance(self, design: np.ndarray, fitted: np.ndarray, table: Table) -> np.ndarray:
-        """Of the coefficients of an unpenalised fit to the standardised `design`, given each row's fitted outcome."""
+        """The covariance matrix of an unpenalised fit's coefficients. `fitted` is each row's linear predictor."""

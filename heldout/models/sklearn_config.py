@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def own_config() -> Iterator[None]:
-    """The user's `set_config` is meant for their own estimators. Ours want arrays, which we have checked already."""
+def built_in_config() -> Iterator[None]:
+    """Override the user's `set_config`: the built-in models need arrays, and their inputs are already checked."""
     from sklearn import config_context
 
     with config_context(

@@ -12,8 +12,8 @@ from heldout.core.stored import stored_as
 from heldout.models.base import Learned, Model, Training
 from heldout.models.objective import Objective
 
-_PRIOR_ROWS = 0.5  # credited to every member, which keeps the weights steady on few rows
-_LEAST_WEIGHT = 0.01  # that is worth the time of a member's predictions
+_PRIOR_ROWS = 0.5  # the strength of the prior on each member's weight, which steadies the weights on few rows
+_LEAST_WEIGHT = 0.01  # a member with less is dropped, which saves the time of its predictions
 
 
 def members_of(of: Any, where: str) -> dict[str, ModelEntry]:

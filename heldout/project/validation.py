@@ -5,7 +5,7 @@ from heldout.models.catalog import check_entry, with_members
 
 
 def validate(params: Params) -> None:
-    """This is apart from `heldout.core.config`, because it loads the models' code, which most stages do not need."""
+    """This is kept out of `heldout.core.config`, because it loads the models' code, which most stages do not need."""
     scoring = params.task.scoring
     scoring.metric(params.score)
     for name, entry in params.models.items():

@@ -4,7 +4,7 @@ import fcntl
 import os
 
 import heldout as library
-from heldout.project.dvc_files.mending import keep_lock, mend
+from heldout.project.dvc_files.repair import back_up_lock, repair
 from tests.helpers import edit_params, heldout, stages_run
 from tests.studies import run
 
@@ -31,12 +31,12 @@ def test_a_lock_cut_anywhere_before_its_last_stage_is_restored(small_study, monk
     monkeypatch.chdir(small_study)
     lock = small_study / "dvc.lock"
     whole = lock.read_bytes()
-    keep_lock()
-    assert mend() == []
+    back_up_lock()
+    assert repair() == []
     line_ends = [index + 1 for index, byte in enumerate(whole[: whole.index(b"  score:")]) if byte == 10]
     for cut in [0, 5, 333, *line_ends]:
         lock.write_bytes(whole[:cut])
-        assert (mend(), lock.read_bytes()) == (["dvc.lock"], whole)
+        assert (repair(), lock.read_bytes()) == (["dvc.lock"], whole)
 
 
 def test_the_lock_of_a_live_run_is_never_touched(small_study):

@@ -1,4 +1,8 @@
-"""`heldout diff`: what changed between versions of a study, and whether it made a real difference."""
+"""`heldout diff`: what changed between versions of a study, and whether it made a real difference.
+
+`changes` compares two revisions, and `standings` three or more. Both ask `pairing` whether the revisions tested the
+same rows, and use `printing` for their tables.
+"""
 
 import json
 from typing import Any

@@ -1,4 +1,8 @@
-"""`heldout init`: a new git and DVC repository for one table, pinned to this environment."""
+"""`heldout init`: a new git and DVC repository for one table, pinned to this environment.
+
+`options` reads the command line, `names` makes safe file names, `repository` writes the first commit, and `description`
+tells the user how the table was read.
+"""
 
 import shlex
 from pathlib import Path

@@ -48,7 +48,7 @@ class BoostingModel(FoldEnsemble):
 
     def _estimator(self, train: Rows, training: Training, seed: int) -> Any:
         rows, columns = train.X.shape
-        # More rows bear larger trees and finer bins: 8 leaves up to 1,600 rows, and 63 from 12,600.
+        # More rows support larger trees and finer bins: 8 leaves up to 1,600 rows, and 63 from 12,600.
         leaves = int(np.clip(rows // 200, 8, 63))
         return training.table.task.learning.estimator_classes().boosting(
             learning_rate=0.15 if self.learning_rate == "auto" else self.learning_rate,

@@ -9,11 +9,11 @@ import numpy as np
 
 from heldout.models.base import Model, Training
 from heldout.models.preprocessing import STANDARD_STEPS, Recipe
-from heldout.models.sklearn_config import own_config
+from heldout.models.sklearn_config import built_in_config
 
 T = TypeVar("T")
 
-_BLOCK_ROWS = 20_000  # that are predicted at a time, to bound the memory
+_BLOCK_ROWS = 20_000  # predicting this many rows at a time bounds the memory
 
 
 class Rows(NamedTuple):
@@ -41,7 +41,7 @@ class FoldEnsemble(Model):
 
     libraries: ClassVar[tuple[str, ...]] = ("sklearn.ensemble", "sklearn.neural_network", "scipy.optimize")
     is_calibrated = True
-    always_refits = False  # whether that is done without time order too
+    always_refits = False  # whether it is refitted on all rows even where the folds are not in time order
 
     @abstractmethod
     def fit_folds(self, folds: list[Fold], training: Training) -> list[Any]:
@@ -67,7 +67,7 @@ class FoldEnsemble(Model):
 
     def fit(self, X: np.ndarray, training: Training) -> np.ndarray:
         self.objective, table = training.objective, training.table
-        with own_config():
+        with built_in_config():
             self.fit_features(X, training)
             rows = Rows(self.features(X), self.objective.encode(table.target), table.weights)
             folds = [
@@ -88,13 +88,13 @@ class FoldEnsemble(Model):
         return self.calibration.apply(scores)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        with own_config():
+        with built_in_config():
             X = self.features(X)
             by_fold = [self.fold_scores(estimator, X) for estimator in self.estimators]
         return self.calibration.apply(np.mean(by_fold, axis=0))
 
     def validation_loss(self, estimators: list[Any], folds: list[Fold]) -> float:
-        """Of all folds together, which is steadier than each fold's own."""
+        """The loss on all folds' validation rows together, which is less noisy than one fold's."""
         y = np.concatenate([fold.validation.y for fold in folds])
         weights = [fold.validation.weights for fold in folds if fold.validation.weights is not None]
         scores = self._validation_scores(estimators, folds)
@@ -106,7 +106,7 @@ class FoldEnsemble(Model):
 
 
 def stop_early(stages: Iterable[tuple[float, T]], patience: int = 1) -> T:
-    """The stage with the least loss. No more are drawn once `patience` of them in a row have failed to lower it."""
+    """The best of a lazy series of (loss, fit). It stops once `patience` fits in a row fail to lower the loss."""
     best: tuple[float, T, int] | None = None
     for number, (loss, stage) in enumerate(stages):
         if best is None or loss < best[0]:

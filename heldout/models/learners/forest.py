@@ -12,7 +12,7 @@ from heldout.models.learners.ensemble import Fold, FoldEnsemble, Rows, stop_earl
 from heldout.models.learners.sampling import ROWS, sample_size
 
 _FOLD_TREES = 20  # in each fold, for the calibration and for a stack
-_TRIAL_TREES = 4  # of those, by which a size of leaf is judged
+_SEARCH_TREES = 4  # in each fold, while `min_samples_leaf` is being chosen
 _LEAF_ROWS = (1, 4, 16)  # the candidates for `min_samples_leaf`
 _TREE_ROWS = 200_000  # past which a hundred trees would take minutes
 _MEMORY = 600e6  # bytes for all trees. Leaves are made larger where single rows would not fit.
@@ -72,7 +72,7 @@ class ForestModel(FoldEnsemble):
     def _candidates(self, folds: list[Fold], training: Training) -> Iterator[tuple[float, list[Any]]]:
         least = self._smallest_leaf(training.table)
         for leaf_rows in [least, *(size for size in _LEAF_ROWS if size >= 2 * least)]:
-            forests = [self._forest(fold.train, training, _TRIAL_TREES, leaf_rows, fold.seed) for fold in folds]
+            forests = [self._forest(fold.train, training, _SEARCH_TREES, leaf_rows, fold.seed) for fold in folds]
             yield sum(map(self._error_of_many_trees, forests, folds)), forests
 
     def _forest(self, train: Rows, training: Training, trees: int, leaf_rows: int, seed: int) -> Any:
@@ -91,7 +91,7 @@ class ForestModel(FoldEnsemble):
         return forest.fit(*train)
 
     def _error_of_many_trees(self, forest: Any, fold: Fold) -> float:
-        """The squared error of an endless forest: that of these T trees, less the variance of their mean, s^2 / T.
+        """The squared error of infinitely many trees: that of these T trees, less the variance of their mean, s^2 / T.
 
         Without the correction, a few trees would favour large leaves only because those vary less.
         """

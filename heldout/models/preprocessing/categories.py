@@ -11,7 +11,7 @@ from heldout.models.folds import FOLDS, folds_of
 
 MANY_LEVELS = 32  # past which a category's rare levels are pooled, or it is target encoded
 RARE_ROWS = 5  # a level with fewer training rows is rare
-_SMOOTHING_ROWS = 5.0  # of the overall mean, added to each level's own rows
+_SMOOTHING_ROWS = 5.0  # each level's mean is shrunk as if it had this many more rows at the overall mean
 
 
 def count_levels(codes: np.ndarray) -> tuple[int, int]:
@@ -37,7 +37,7 @@ def level_encoder(onehot: bool, pooled: bool, most_levels: int | None) -> Any:
 class LevelMeans:
     """Target encoding (Micci-Barreca 2001): each level becomes the smoothed mean of the target among its rows.
 
-    A training row's own label would give itself away, so the row is encoded from the other folds. scikit-learn's
+    A mean that included a row's label would leak it, so each row is encoded from the other folds. scikit-learn's
     TargetEncoder does that too, but with folds that ignore groups.
     """
 

@@ -7,7 +7,7 @@ import numpy as np
 from heldout.core.stored import stored_as
 from heldout.models.arrays import medians
 from heldout.models.preprocessing.recipe import Recipe
-from heldout.models.sklearn_config import own_config
+from heldout.models.sklearn_config import built_in_config
 
 
 @stored_as("number_transformer")
@@ -27,7 +27,7 @@ class NumberTransformer:
         self.is_constant = ~(np.fmax.reduce(X) > np.fmin.reduce(X))
         X = self._without_constants(X)
         self.scaler = _splines(X) if "splines" in recipe.steps else _scaler(recipe.robust)
-        with own_config():
+        with built_in_config():
             return self.scaler.fit_transform(X)
 
     def imputed(self, X: np.ndarray) -> np.ndarray:
@@ -39,7 +39,7 @@ class NumberTransformer:
         X = self.imputed(X)
         if self.scaler is None:
             return X
-        with own_config():
+        with built_in_config():
             return self.scaler.transform(self._without_constants(X))
 
     def _without_constants(self, X: np.ndarray) -> np.ndarray:

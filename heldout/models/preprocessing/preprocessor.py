@@ -13,9 +13,9 @@ from heldout.models.preprocessing.categories import MANY_LEVELS, LevelMeans, cou
 from heldout.models.preprocessing.numbers import NumberTransformer
 from heldout.models.preprocessing.recipe import Recipe
 from heldout.models.preprocessing.text import TextTransformer
-from heldout.models.sklearn_config import own_config
+from heldout.models.sklearn_config import built_in_config
 
-_FEWEST_GAPS = 5  # that earn a column an indicator of its gaps
+_FEWEST_GAPS = 5  # a column with this many missing cells gets a missing indicator
 _SPARSE_CELLS = 500_000  # past which a sparse matrix that is mostly zeros repays its overhead
 _DENSE_CELLS = 40_000_000  # of indicators, for a model that takes no sparse matrix
 
@@ -29,7 +29,7 @@ class Preprocessor:
     n_numbers : how many of the output's columns come from numbers
     is_code : flags of the output's columns that hold level codes, where the recipe has no onehot. They are
         the table's own, with NaN for a gap, unless `most_levels` has them numbered anew
-    notes : sentences on the levels that a model could not be given apart
+    notes : sentences on the categories whose rarer levels had to be pooled
     """
 
     def fit_transform(self, table: Table, recipe: Recipe, objective: Objective, seed: int) -> Any:
@@ -54,7 +54,7 @@ class Preprocessor:
         self.code_columns = np.flatnonzero(is_category & keeps_codes)
         blocks.append(table.values[:, self.code_columns])
         if (is_category.any() and not keeps_codes) or self.texts:
-            with own_config():
+            with built_in_config():
                 blocks += [] if keeps_codes else self._fit_categories(table, recipe, objective, seed)
                 reduce = recipe.reduces_text
                 blocks += [text.fit_transform(table.given[name], reduce, seed) for name, text in self.texts.items()]
@@ -73,7 +73,7 @@ class Preprocessor:
         blocks = [self.numbers.transform(_columns(inputs.values, self.number_columns))]
         blocks += [np.isnan(inputs.values[:, self.gap_columns]), inputs.values[:, self.code_columns]]
         if self.encoders or self.texts:
-            with own_config():
+            with built_in_config():
                 blocks += [encoder.transform(inputs.values[:, columns]) for columns, encoder in self.encoders]
                 blocks += [text.transform(inputs.given[name]) for name, text in self.texts.items()]
         return self._joined(blocks)

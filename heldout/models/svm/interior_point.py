@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heldout.models.svm.systems import weighted_solver
+from heldout.models.svm.solvers import weighted_solver
 
 _MOST_STEPS = 200
 _PATIENCE = 8  # steps without a narrower gap, once rounding error is all that is left

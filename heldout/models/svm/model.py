@@ -10,7 +10,7 @@ from heldout.core.stored import stored_as
 from heldout.models.base import AUTO_OR_POSITIVE, Learned, Model, Training
 from heldout.models.preprocessing import Recipe
 from heldout.models.svm.interior_point import Solution, interior_point
-from heldout.models.svm.systems import solve_scaled
+from heldout.models.svm.solvers import solve_scaled
 
 # Duality gaps, as shares of the objective.
 _CERTIFIED_GAP = 1e-6  # a fit with a wider gap is refused

@@ -1,7 +1,7 @@
 """Find the code behind an import path such as `my_models.Mine`, without running any of it.
 
 A result must be made again when its code changes. So that code must be in src/, which DVC watches, or in an installed
-package, whose version is pinned. Code from anywhere else is refused.
+package, whose version is pinned. CodeDependencies from anywhere else is refused.
 """
 
 import ast
@@ -25,7 +25,7 @@ _ALWAYS_TRACKED = {"heldout", "numpy", "pandas", "scipy", "sklearn"}
 
 
 @dataclass(frozen=True)
-class Code:
+class CodeDependencies:
     """What some import paths depend on, besides heldout and its own requirements."""
 
     files: dict[str, str]  # the MD5 of every file in src/, or nothing if no path leads there
@@ -37,7 +37,7 @@ def make_importable() -> None:
     sys.path.insert(0, str(paths.SRC.absolute()))
 
 
-def code_behind(import_paths: Iterable[str]) -> Code:
+def code_behind(import_paths: Iterable[str]) -> CodeDependencies:
     """A path into src/ depends on that whole folder, and on every package that the folder imports."""
     modules = {path.partition(".")[0]: path for path in import_paths}
     for module, path in modules.items():
@@ -50,7 +50,9 @@ def code_behind(import_paths: Iterable[str]) -> Code:
     needed = {*modules, *(_imported_in_src() if uses_src else ())}
     for module in sorted(needed):
         _check_is_tracked(module)
-    return Code(_src_digests() if uses_src else {}, {package for module in needed for package in _packages_of(module)})
+    return CodeDependencies(
+        _src_digests() if uses_src else {}, {package for module in needed for package in _packages_of(module)}
+    )
 
 
 def packages_in_src() -> set[str]:

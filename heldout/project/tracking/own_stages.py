@@ -13,7 +13,7 @@ from heldout.project.dvc_files.lock import locked_outputs, locked_stages
 from heldout.project.dvc_files.pipeline import Stage, deps_of, outs_of
 from heldout.project.snapshot import WORKSPACE, Snapshot
 from heldout.project.tracking.digests import file_differs, flatten, md5, md5_in_pointer
-from heldout.project.tracking.stamps import BEHIND_THE_SCORES
+from heldout.project.tracking.stamps import STAGES_UP_TO_SCORE
 from heldout.tasks import TASKS
 
 # What heldout's stages depend on by themselves. The last two were their deps in release 0.1.0.
@@ -26,7 +26,7 @@ def stage_that_writes(file: Path) -> str | None:
     return next((name for name, stage in stages.items() if any(map(file.is_relative_to, _outputs(stage)))), None)
 
 
-def changed_since_run(snapshot: Snapshot, stages: tuple[str, ...] = BEHIND_THE_SCORES) -> str | None:
+def changed_since_run(snapshot: Snapshot, stages: tuple[str, ...] = STAGES_UP_TO_SCORE) -> str | None:
     """The first thing of the user's that `stages` depend on, and that is not what dvc.lock records."""
     defined, locked = snapshot.read_yaml(paths.PIPELINE).get("stages", {}), locked_stages(snapshot)
     params, written = snapshot.read_yaml(paths.PARAMS), locked_outputs(snapshot)
@@ -35,7 +35,7 @@ def changed_since_run(snapshot: Snapshot, stages: tuple[str, ...] = BEHIND_THE_S
     for name in _with_upstream(stages, defined):
         keys = [key for key in locked if key.partition("@")[0] == name and (name != "train" or key in trained)]
         deps = [dep for key in keys for dep in locked[key].get("deps", [])]
-        if name in BEHIND_THE_SCORES:
+        if name in STAGES_UP_TO_SCORE:
             deps = [dep for dep in deps if not _is_ours(Path(dep["path"]))]
         elif not keys or _definition_differs(defined[name], locked.get(name), snapshot):
             return f"the stage {name}"
@@ -66,7 +66,7 @@ def _with_upstream(stages: tuple[str, ...], defined: dict[str, Stage]) -> list[s
         deps = [_from_root(defined[name], dep) for dep in deps_of(defined[name])]
         for other, stage in defined.items():
             feeds = any(out.is_relative_to(dep) or dep.is_relative_to(out) for out in _outputs(stage) for dep in deps)
-            if feeds and other not in (*found, *BEHIND_THE_SCORES, "configure") and not stage.get("frozen"):
+            if feeds and other not in (*found, *STAGES_UP_TO_SCORE, "configure") and not stage.get("frozen"):
                 found.append(other)
     return found
 

@@ -16,7 +16,7 @@ from heldout.project.environment.library import code_digest
 from heldout.project.environment.pins import installed_versions, with_dependencies
 from heldout.project.snapshot import WORKSPACE
 from heldout.project.tracking.digests import md5, params_digest
-from heldout.project.tracking.own_code import Code, code_behind
+from heldout.project.tracking.own_code import CodeDependencies, code_behind
 
 # The parts of the library that each stage runs. `download` has few, so that a URL is seldom fetched again.
 _COMPUTING = ("core/", "splitting/", "data/", "models/", "running/", "inference/", "tasks/", "project/", "estimators")
@@ -30,7 +30,7 @@ CODE = {
     "report": (*_COMPUTING, "report/"),
 }
 # The score stage is stamped with all of their scripts, so that plots/fingerprint.json can record them.
-BEHIND_THE_SCORES = ("download", "prepare", "split", "train", "score")
+STAGES_UP_TO_SCORE = ("download", "prepare", "split", "train", "score")
 NUMERICAL = ("numpy", "scipy", "scikit-learn", "pandas")
 _PACKAGES = {
     "prepare": (*NUMERICAL, "pyarrow", "python-calamine", "pyreadstat", "charset-normalizer"),
@@ -65,8 +65,8 @@ def stamp_of(stage: str, params: Params) -> Stamp:
         code = _code_of([model], used.get("metric"), params)
     else:
         used = _params_of(kind, params)
-        code = code_of_study(params) if kind in ("score", "report") else Code({}, set())
-    scripts = [paths.STAGES / f"{name}.py" for name in (BEHIND_THE_SCORES if kind == "score" else [kind])]
+        code = code_of_study(params) if kind in ("score", "report") else CodeDependencies({}, set())
+    scripts = [paths.STAGES / f"{name}.py" for name in (STAGES_UP_TO_SCORE if kind == "score" else [kind])]
     return Stamp(
         used,
         code_digest(CODE[kind]),
@@ -75,7 +75,7 @@ def stamp_of(stage: str, params: Params) -> Stamp:
     )
 
 
-def code_of_study(params: Params) -> Code:
+def code_of_study(params: Params) -> CodeDependencies:
     """The user's code and the packages behind all of the models and the metric."""
     return _code_of(list(params.models), params.score.metric, params)
 
@@ -96,7 +96,7 @@ def write_stamps(stamps: dict[str, Stamp]) -> None:
             write_bytes(path, content)
 
 
-def _code_of(models: list[str], metric: str | None, params: Params) -> Code:
+def _code_of(models: list[str], metric: str | None, params: Params) -> CodeDependencies:
     from heldout.models.catalog import import_paths, with_members  # the first stages need no model's code
 
     with naming("score.metric"):
@@ -107,7 +107,7 @@ def _code_of(models: list[str], metric: str | None, params: Params) -> Code:
             metrics = _functions([member.tune_metric for member in with_members(entry)])
             parts.append(code_behind([*import_paths(entry), *metrics]))
     files = {name: digest for part in parts for name, digest in part.files.items()}
-    return Code(files, {package for part in parts for package in part.packages})
+    return CodeDependencies(files, {package for part in parts for package in part.packages})
 
 
 def _functions(metrics: list[str | None]) -> list[str]:

@@ -1,4 +1,8 @@
-"""What fitting a model needs from classification."""
+"""What fitting a model needs from classification.
+
+`objective` has the log loss and the decision threshold, and `calibration` corrects probabilities. `logistic` is the
+task's linear model, and `adapter` runs a user's classifier.
+"""
 
 import numpy as np
 

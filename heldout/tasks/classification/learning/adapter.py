@@ -14,7 +14,7 @@ from heldout.models.scikit.adapter import ScikitModel
 # Settings that have a value for each class, or that name one.
 _PER_CLASS = ("class_weight", "class_weights", "class_prior", "priors", "sampling_strategy", "pos_label", "constant")
 # The modules whose `predict` is known to be the class with the highest probability.
-_PLAIN_DECIDERS = (
+_ARGMAX_MODULES = (
     "sklearn.ensemble._forest",
     "sklearn.ensemble._gb",
     "sklearn.ensemble._hist_gradient_boosting",
@@ -29,7 +29,7 @@ _PLAIN_DECIDERS = (
 class ScikitClassifier(ScikitModel):
     """The classes are numbered from 0, with the positive one of two last, as scikit-learn's scorers expect.
 
-    An object whose settings speak of the table's own labels, as `class_weight` does, is fitted to those instead.
+    An object whose settings refer to the table's own labels, as `class_weight` does, is fitted to those instead.
     """
 
     kind = "classifier"
@@ -39,7 +39,7 @@ class ScikitClassifier(ScikitModel):
         self.n_classes = len(table.schema.classes)
         seen, y = np.unique(table.target, return_inverse=True)
         labels = table.task.labelling.as_given(table.schema, seen)
-        if not (self.is_object and _speaks_of(self.estimator, labels.tolist())):
+        if not (self.is_object and _refers_to_labels(self.estimator, labels.tolist())):
             labels = np.arange(len(seen))
         # An estimator's columns of scores are in the order of its sorted labels.
         order = np.argsort(labels)
@@ -84,10 +84,10 @@ def _decides_by_probability(estimator: Any) -> bool:
     module = getattr(type(estimator).predict, "__module__", "")
     if module == "sklearn.pipeline":
         return _decides_by_probability(estimator.steps[-1][1])
-    return module.startswith(_PLAIN_DECIDERS)
+    return module.startswith(_ARGMAX_MODULES)
 
 
-def _speaks_of(estimator: Any, labels: list[Any]) -> bool:
+def _refers_to_labels(estimator: Any, labels: list[Any]) -> bool:
     """Whether some setting names the table's labels, or lists a value for each in their order."""
     values = (value for part in libraries.parts_of(estimator) for value in _per_class(libraries.settings_of(part)))
     for value in values:

@@ -1,4 +1,4 @@
-"""Turn a classifier's scores into probabilities that hold, from its scores for rows that it did not train on."""
+"""Turn a classifier's scores into calibrated probabilities, with a fit to its out-of-fold scores."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,11 +8,11 @@ import numpy as np
 from heldout.core.stored import stored_as
 from heldout.models.arrays import log_probabilities
 
-_WIDEST = 50.0  # between a row's scores; what lies further below its best is as good as impossible
+_WIDEST = 50.0  # a score further than this below the row's highest is clipped; its probability is nil anyway
 _LEAST_SLOPE = 0.05  # scores that show no signal are flattened, but never reversed
-# Normal priors keep a few rows from deciding too much. These are their precisions.
-_SLOPE_PENALTY = 1.0  # about 1
-_OFFSET_PENALTY = 2.0  # about 0
+# Normal priors regularise the fit where there are few rows. These are their precisions.
+_SLOPE_PENALTY = 1.0  # of the prior centred on 1
+_OFFSET_PENALTY = 2.0  # of the prior centred on 0
 
 
 @stored_as("temperature_scaling")

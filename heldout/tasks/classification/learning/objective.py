@@ -18,7 +18,7 @@ from heldout.tasks.classification.learning.calibration import TemperatureScaling
 
 _LARGEST_SCORE = 1e30  # that single precision holds with room to spare
 _LEAST_PROBABILITY = 1e-7  # below which a probability in single precision is rounding error
-_FOREST_SMOOTHING = 0.01  # the share of the class shares in a forest's probabilities
+_FOREST_SMOOTHING = 0.01  # times the class frequencies, is added to a forest's probabilities
 
 
 @stored_as("log_loss_objective")

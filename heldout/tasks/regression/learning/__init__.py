@@ -1,4 +1,7 @@
-"""What fitting a model needs from regression."""
+"""What fitting a model needs from regression.
+
+`objective` has the squared error, `linear` is the task's linear model, and `adapter` runs a user's regressor.
+"""
 
 import numpy as np
 

@@ -13,13 +13,13 @@ _WHOLE_LOCK = paths.SCRATCH / "lock"
 _RWLOCK = Path(".dvc/tmp/rwlock")
 
 
-def keep_lock() -> None:
+def back_up_lock() -> None:
     """Copy dvc.lock as a stage starts: it is whole then, and holds every result so far."""
     if paths.LOCK.exists():
         write_bytes(_WHOLE_LOCK, paths.LOCK.read_bytes())
 
 
-def mend() -> list[str]:
+def repair() -> list[str]:
     """Repair whichever of the two files is damaged, and return their names."""
     if not (_lock_is_damaged() or _rwlock_is_damaged()):
         return []
@@ -29,23 +29,23 @@ def mend() -> list[str]:
     _RWLOCK.parent.mkdir(exist_ok=True)
     try:
         with Lock(str(_RWLOCK.with_name("lock"))):
-            return _mend_both()
+            return _repair_both()
     except LockError:
         raise HeldoutError("another DVC command is at work in this study. Run again when it has ended.") from None
 
 
-def _mend_both() -> list[str]:
-    mended = []
+def _repair_both() -> list[str]:
+    repaired = []
     if _rwlock_is_damaged():
         _RWLOCK.unlink()
-        mended.append(_RWLOCK.as_posix())
+        repaired.append(_RWLOCK.as_posix())
     if _lock_is_damaged():
         if whole := next(filter(_recorded_stages, (read_if_there(_WHOLE_LOCK), _committed_lock())), None):
             write_bytes(paths.LOCK, whole)
         else:
             paths.LOCK.unlink()
-        mended.append(paths.LOCK.as_posix())
-    return mended
+        repaired.append(paths.LOCK.as_posix())
+    return repaired
 
 
 def _rwlock_is_damaged() -> bool:
