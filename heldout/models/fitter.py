@@ -20,8 +20,6 @@ from heldout.models.folds import inner_folds
 from heldout.models.preprocessing import Preprocessor, Recipe
 from heldout.splitting import draw_folds
 
-__all__ = ["Fitter", "Member", "inner_folds"]
-
 Settings = dict[str, Any]
 
 

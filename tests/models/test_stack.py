@@ -6,7 +6,8 @@ import heldout
 from heldout import HeldoutError
 from heldout.core.config import Score
 from heldout.models.catalog import import_paths
-from heldout.models.fitter import Fitter, inner_folds
+from heldout.models.fitter import Fitter
+from heldout.models.folds import inner_folds
 from tests.models.helpers import entry_of, record_of, study_of, table_of
 
 NEIGHBOURS = "sklearn.neighbors.KNeighborsClassifier"

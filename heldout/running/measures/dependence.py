@@ -29,7 +29,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Curve:
+class DependenceCurve:
     x: list[float | str]  # rising numbers, which for a date are days since 1970, or the names of levels
     y: list[float | None]
 
@@ -39,7 +39,7 @@ class Dependence:
     """One trial's curves, by column."""
 
     title: str = ""
-    curves: dict[str, Curve] = field(default_factory=dict)
+    curves: dict[str, DependenceCurve] = field(default_factory=dict)
 
 
 def grids_for(table: Table, score: Score) -> dict[int, Grid]:
@@ -90,14 +90,17 @@ def dependence(trial: Trial, grids: dict[int, Grid]) -> Dependence:
     title, responses = table.task.predicting.response(table, trial.predict_altered(rows, changes))
     weights = None if table.weights is None else table.weights[rows]
     means = iter(np.average(responses.reshape(len(changes), len(rows)), axis=1, weights=weights).tolist())
-    curves = {table.schema.features[j].name: Curve(grid.x, [next(means) for _ in grid.x]) for j, grid in grids.items()}
+    curves = {
+        table.schema.features[j].name: DependenceCurve(grid.x, [next(means) for _ in grid.x])
+        for j, grid in grids.items()
+    }
     return Dependence(title, curves)
 
 
-def mean_curves(by_trial: list[Dependence], ranking: list[str]) -> dict[str, Curve]:
+def mean_curves(by_trial: list[Dependence], ranking: list[str]) -> dict[str, DependenceCurve]:
     """The mean over the trials that measured them, for the first columns in `ranking` that have a curve."""
     curves = {}
     for column in [column for column in ranking if column in by_trial[0].curves][:_CURVES]:
         means = np.array([trial.curves[column].y for trial in by_trial if trial.curves]).mean(axis=0)
-        curves[column] = Curve(by_trial[0].curves[column].x, list(map(significant, means)))
+        curves[column] = DependenceCurve(by_trial[0].curves[column].x, list(map(significant, means)))
     return curves

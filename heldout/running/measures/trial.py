@@ -1,7 +1,6 @@
 """What a measure is given."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -10,15 +9,12 @@ from heldout.core.inputs import Inputs, take_rows
 from heldout.core.partition import Partition
 from heldout.core.predictions import Predictions
 from heldout.core.table import Table
+from heldout.models.base import Predicts
 
 # One trial's figures of one measure, such as each column's importance. None stands for undefined.
 Measured = dict[str, float | None]
 
 _BATCH_CELLS = 4_000_000  # that a model is asked about at once, to bound the memory
-
-
-class Predicts(Protocol):
-    def predictions(self, inputs: Inputs) -> Predictions: ...
 
 
 @dataclass(frozen=True)

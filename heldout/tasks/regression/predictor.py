@@ -10,7 +10,8 @@ from heldout.core.config import ModelEntry
 from heldout.core.errors import HeldoutError
 from heldout.core.inputs import Inputs
 from heldout.core.stored import stored_as
-from heldout.models.fitter import Fitter, inner_folds
+from heldout.models.fitter import Fitter
+from heldout.models.folds import inner_folds
 from heldout.running.predictor import Predictor
 from heldout.tasks.regression.predictor_intervals import ConformalIntervals
 
