@@ -166,7 +166,7 @@ def _model_result(
         means={column: defined(rows.mean_over_trials(values)) for column, values in by_trial.items()},
         diagnostics=scoring.diagnostics(rows, predictions, fitted),
         stratum_effects={
-            name: influence.stratum_effects.tolist()
+            name: [defined(effect) or 0.0 for effect in influence.stratum_effects]
             for name, influence in scores.influences.items()
             if name in by_trial
         },

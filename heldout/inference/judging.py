@@ -7,7 +7,7 @@ from dataclasses import replace
 from heldout.core.config import baseline_name
 from heldout.inference.comparisons import Comparison, judge
 from heldout.inference.influence import Influence
-from heldout.inference.intervals import ALPHA, UNDEFINED, MeanAndVariance
+from heldout.inference.intervals import ALPHA, UNDEFINED, MeanAndVariance, defined
 from heldout.inference.metric import MetricInfo
 from heldout.inference.standings import Contest, Recommendation
 from heldout.inference.variance import variance_of
@@ -90,7 +90,7 @@ class Judge:
             name: sorted(self._influences[model][name].row_effect for model in self._means(name))
             for name in self._metrics
         }
-        return {name: ordered[len(ordered) // 2] for name, ordered in effects.items() if ordered}
+        return {name: defined(ordered[len(ordered) // 2]) or 0.0 for name, ordered in effects.items() if ordered}
 
     def _reaches_baseline(self, pair: Comparison) -> bool:
         """Whether the baseline's score is a constant, as its ROC AUC is, that lies within the model's own interval."""

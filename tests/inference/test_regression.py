@@ -1,5 +1,6 @@
 """What a numeric label adds: units, the mean as the baseline, and binned diagnostics."""
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.metrics import root_mean_squared_error
 
 import heldout
+from heldout.tasks.regression import REGRESSION
 from tests.inference.helpers import evaluated, scored_once
 
 LINEAR = {"model": "linear"}
@@ -68,6 +70,7 @@ def test_an_absurd_prediction_loses_without_a_warning(metric, absurd):
     models = {"wild": np.append(absurd, target[1:]), "sane": target + noise, "rough": target + 2 * noise}
     study, _ = evaluated(target, models, score={"metric": metric})
     assert (study.ranking, study.recommended.name) == (["sane", "rough", "wild"], "sane")
+    assert msgspec.json.decode(msgspec.json.encode(study), type=REGRESSION.scoring.results_type) == study
 
 
 def test_a_heavy_rows_extreme_residual_is_not_shown_as_a_quantile():
