@@ -55,9 +55,7 @@ class TrainingRecord:
     importance_metric: str = ""  # the title of the metric that importance is measured in
     importance_rows: int = 0  # test rows in each trial on which it was measured, on average
     importance_note: str = ""  # says that those are a sample, or why importance was not measured
-    dependence: dict[str, DependenceCurve] = field(
-        default_factory=dict
-    )  # on the main columns, the most important first
+    dependence: dict[str, DependenceCurve] = field(default_factory=dict)  # the most important column first
     dependence_of: str = ""  # what the curves show, such as "probability of yes"
     warnings: dict[str, int] = field(default_factory=dict)  # the commonest, and in how many trials each was given
     notes: list[str] = field(default_factory=list)  # what the study must say of the fits, as when one took a sample
