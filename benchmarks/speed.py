@@ -46,7 +46,7 @@ class Installation:
     def default_study(self, table):
         """The cost of the default study through `compare`. It is measured once, whichever lines need it."""
         if table not in self._costs:
-            script = f"import heldout; print(heldout.compare({str(table.path)!r}, {table.label!r}))"
+            script = f"import heldout; print(heldout.compare({str(table.path)!r}, {table.label!r}, **{table.keys}))"
             self._costs[table] = self.measure(self.folder, "python", "-c", script)
         return self._costs[table]
 

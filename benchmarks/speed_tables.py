@@ -15,6 +15,11 @@ class TableFile(NamedTuple):
     label: str
     title: str
 
+    @property
+    def keys(self):
+        """electricity's rows are in time order. Every side gets plain random splits there, as PyCaret's are."""
+        return {"independent": True} if self.path.stem == "electricity" else {}
+
 
 def numeric_label_frame(rows):
     frame = make_frame(rows)
@@ -36,7 +41,7 @@ TABLES = {
     "small": ("credit-g", 1_000, make_frame),
     "medium": ("phoneme", 5_000, make_frame),
     "large": ("electricity", 45_000, make_frame),
-    "regression": ("abalone", 5_000, numeric_label_frame),
+    "regression": ("space_ga", 5_000, numeric_label_frame),
     "text": ("imdb_genre", 1_000, text_frame),
     "million": (None, 1_000_000, make_frame),
 }

@@ -46,9 +46,3 @@ class Predictions:
             return self
         cut = self.scores.dtype.type(round(np.log(threshold / (1 - threshold)), 12))
         return replace(self, predicted=(self.scores[:, 0] > cut).astype(self.predicted.dtype))
-
-    def events(self, truth: np.ndarray) -> list[tuple[int, np.ndarray]]:
-        """Each column of scores to measure, with the flags of the rows where its event happened."""
-        if self.n_classes == 2:
-            return [(0, truth == 1)]
-        return [(label, truth == label) for label in np.bincount(truth).nonzero()[0].tolist()]

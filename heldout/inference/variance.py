@@ -8,11 +8,12 @@ A row counts twice in cross-validation: once as a test row, and once as a traini
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from heldout.core.partition import Design
 from heldout.inference.held_out_rows import FEWEST_GROUPS, HeldOutRows
 from heldout.inference.influence import Influence, in_blocks, influence_of
-from heldout.inference.intervals import Estimate, Limits, MeanAndVariance
+from heldout.inference.intervals import ALPHA, Estimate, Limits, MeanAndVariance
 from heldout.inference.metric import MetricValues
 
 # These two were set by simulation. Each is for a model's score and for a difference, which gets more because the stable
@@ -39,7 +40,7 @@ def variance_of(influence: Influence) -> MeanAndVariance:
             variance + _instability(influence, variance) + _training_shift(influence, variance)
         )
     elif rows.design != "fixed":
-        variance *= _factor_without_repeats(influence.kind)
+        variance = _factor_without_repeats(influence.kind) * variance + _training_shift(influence, variance)
     by_units = MeanAndVariance(
         influence.mean, variance, degrees, influence.row_effect, influence.bias, _skewness(influence)
     )
@@ -125,13 +126,29 @@ def training_shifts(influence: Influence) -> np.ndarray:
     other trials. Instability alone explains squared departures of up to twice what independent units would give.
     """
     rows, squares = influence.rows, (influence.departures**2).sum()
-    if not (rows.has_repeats and squares):
+    if not rows.has_repeats:
+        return _shifts_without_repeats(influence)
+    if not squares:
         return np.zeros(1)
     tests, repeats = rows.times_tested.sum(), (rows.times_tested - 1).sum()
     beyond_chance = max(1 - 2 * _within_unit_variance(influence) * repeats / squares, 0)
     # A departure is measured from a mean that includes it, which hides a part: repeats / tests is what is left.
     scale = np.sqrt(beyond_chance * len(rows.sizes) * _jackknife_factor(rows)) * tests / repeats
     return influence.departures * scale
+
+
+def _shifts_without_repeats(influence: Influence) -> np.ndarray:
+    """Where each row is tested once, a moved fit shows only as random splits that differ more than their rows explain.
+
+    By chance, the squared departures of J trials add up to the test variance / J times a chi-squared variable with
+    J - 1 degrees of freedom. What exceeds its 95th percentile counts. Groups and periods differ for other reasons.
+    """
+    departures = influence.by_trial - influence.by_trial.mean()
+    count, squares = len(departures), (departures**2).sum()
+    if influence.rows.design != "random" or not squares:
+        return np.zeros(1)
+    by_chance = (influence.by_unit**2).sum() / count * scipy.special.chdtri(count - 1, ALPHA)
+    return departures * np.sqrt(max(1 - by_chance / squares, 0) * count * _jackknife_factor(influence.rows))
 
 
 def _within_unit_variance(influence: Influence) -> float:

@@ -105,6 +105,6 @@ def test_a_study_of_format_3_opens(task, tmp_path):
     study = heldout.load(stored / f"{task}.heldout")
     expected = pd.read_csv(stored / f"{task}_leaderboard.csv", index_col=0)
     assert_frame_equal(study.leaderboard[expected.columns], expected)
-    assert len(study.predictions) == 200 * len(expected)
+    assert len(study.predictions) == study.trials.rows.sum()
     assert len(study.predictor(study.coefficients.iloc[0, 0]).predict(clinic(20))) == 20
     study.report(tmp_path / "report.html")

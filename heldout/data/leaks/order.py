@@ -40,7 +40,7 @@ def suspect_order(table: Table, labels: Labels, unused: Sequence[UnusedColumn], 
         clock = name if name in dates or is_clock_name(name) else next(iter(dates), "")
         return Suspicion(
             f"Neighbours in {name or 'the order of the rows'} resemble each other, as successive readings do.",
-            "rows from among those it was trained on",
+            "rows whose neighbours it was trained on",
             "another stretch of rows",
             "order",
             order,
