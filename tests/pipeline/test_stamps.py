@@ -62,7 +62,7 @@ def restamped(before):
         ({"score.metric": "brier"}, {"train@tuned"}),
         ({"score.rope": 0.02, "score.reference": "raw"}, set()),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value)),
 )
 def test_a_param_restamps_the_stages_that_use_it(folder, change, stages):
     before = stamps()
