@@ -47,7 +47,9 @@ class KernelTable:
 def _bandwidth(sd: float, interquartile_range: float, count: int) -> float:
     """Silverman's rule of thumb, as R's bw.nrd0: from the sd alone where the middle half of the values are equal."""
     spread = interquartile_range / 1.34
-    return 0.9 * (spread if 1e-100 * sd < spread < sd else sd) * count**-0.2
+    bandwidth = 0.9 * (spread if 1e-100 * sd < spread < sd else sd) * count**-0.2
+    # The sd's last bit differs between processors, and would decide where a value halfway between two points goes.
+    return float(f"{bandwidth:.12g}")
 
 
 def tabulate(ordered: np.ndarray, sd: float) -> KernelTable:

@@ -17,7 +17,7 @@ from heldout.inference.variance import estimate_of
 
 RESIDUAL_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _MOST_BINS = 20
-_POOLED_EXTREMES = 3  # so many residuals at each end of a bin count as their mean, so that none shows as a quantile
+_POOLED_EXTREMES = 3  # so many residuals at each end of a bin are pooled, so that none shows as a quantile
 _ROWS_PER_BIN = 30  # at least, where the table allows, so that the outer quantiles are not the extremes
 
 
@@ -59,8 +59,8 @@ def diagnose(rows: HeldOutRows, predictions: Predictions) -> RegressorDiagnostic
 def _bin(rows: HeldOutRows, predicted: np.ndarray) -> PredictionBin:
     order = np.argsort(rows.target - predicted)
     residuals = (rows.target - predicted)[order]
-    for extremes in (residuals[:_POOLED_EXTREMES], residuals[-_POOLED_EXTREMES:]):
-        extremes[:] = extremes.mean()
+    for extremes in (residuals[:_POOLED_EXTREMES], residuals[::-1][:_POOLED_EXTREMES]):
+        extremes[:] = extremes[1:].mean()  # without the outermost, which would show through the mean
     quantiles = np.quantile(residuals, RESIDUAL_QUANTILES, weights=rows.weights[order], method="inverted_cdf")
     observed = estimate_of(rows, mean_of(rows, rows.target, max_row_loss=0), UNBOUNDED)
     return PredictionBin(
