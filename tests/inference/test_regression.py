@@ -76,4 +76,4 @@ def test_an_absurd_prediction_loses_without_a_warning(metric, absurd):
 def test_a_heavy_rows_extreme_residual_is_not_shown_as_a_quantile():
     target, weights = np.append(900.0, np.zeros(59)), np.append(50.0, np.ones(59))
     [found] = scored_once(target, {"a": np.zeros(60)}, weights=weights).results["a"].diagnostics.bins
-    assert found.residual_quantiles[-1] == pytest.approx(300)
+    assert found.residual_quantiles[-1] == 0  # a mean that included the 900 would give it away
