@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from heldout.core import limits
-from heldout.data.readers.names import title
+from heldout.data.readers.names import fold, title
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Hints:
     # The study's levels by column name, with () for a column of numbers. They tell whether the study read a
     # Stata or SPSS column by its value labels or by its codes.
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def folded_names(self) -> set[str]:
+        """The `names` by which a header can be recognised. Digits could as well be data, and are left out."""
+        return {fold(name) for name in self.names if not name.isdecimal()}
 
 
 def _row_number(row: int) -> str:
@@ -62,7 +67,8 @@ class Cells:
         """The place and the content of a column's first flagged cell, to start an error with."""
         row = int(flagged.argmax())
         value = self.columns[column][row].as_py()
-        name, cell = self.names[column][:60], "" if value is None else str(value)[:60]
+        name = self.names[column][:60]
+        cell = "" if value is None else str(value)[:60]
         return f"{self.locate(row)} of {self.source}, column {repr(name) if name else column + 1}: {cell!r}"
 
     def take(self, rows: np.ndarray) -> "Cells":

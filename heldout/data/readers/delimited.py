@@ -16,7 +16,8 @@ from heldout.core import limits
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells, Hints, check_size
 from heldout.data.readers.dialect import Dialect, find_dialect, split_lines
-from heldout.data.readers.layout import Row, find_layout, is_comment
+from heldout.data.readers.layout import find_layout
+from heldout.data.readers.sample import Row, is_comment, used_width
 from heldout.data.readers.spelling import is_number
 from heldout.data.readers.trimming import trimmed
 from heldout.data.readers.typed import matching
@@ -79,18 +80,23 @@ def _of_equal_width(
 ) -> Iterator[tuple[int, Row]]:
     """Each row of data with one cell per column. The line numbers of notes below the table go into `footnotes`."""
     width = len(names)
-    named_width = max((j + 1 for j, name in enumerate(names) if name), default=width)
+    named_width = used_width(names) or width
     short_rows: list[tuple[int, Row]] = []  # these are notes only if no data follow
     for line, row in rows:
-        if len(row) == width or (len(row) >= named_width and not "".join(row[width:]).strip()):
-            if short_rows and "".join(row).strip():
+        # A row may lack the unnamed columns at the end, or go on past the last column with empty cells.
+        if len(row) == width or (len(row) >= named_width and not _has_text(row[width:])):
+            if short_rows and _has_text(row):
                 raise _wrong_width(*short_rows[0], width, source)
             yield line, row if len(row) == width else (row + [""] * width)[:width]
-        elif "".join(row).strip() and not is_comment(row):
+        elif _has_text(row) and not is_comment(row):
             if len(row) > width or any(map(is_number, row)):
                 raise _wrong_width(line, row, width, source)
             short_rows.append((line, row))
     footnotes.update(line for line, _ in short_rows)
+
+
+def _has_text(row: Row) -> bool:
+    return any(map(str.strip, row))
 
 
 def _wrong_width(line: int, row: Row, width: int, source: str) -> HeldoutError:
@@ -102,6 +108,7 @@ def _wrong_width(line: int, row: Row, width: int, source: str) -> HeldoutError:
 
 def _parse_if_regular(body: str, dialect: Dialect, width: int) -> list[pa.Array] | None:
     """The columns, if every line is one row of the right width."""
+    # pyarrow takes neither a run of spaces for one separator, nor a quote after a space for the start of a cell.
     if dialect.separator == " " or f"{dialect.separator} {dialect.quote}" in body:
         return None
     try:

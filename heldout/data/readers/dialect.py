@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Hints
-from heldout.data.readers.layout import Row, commonest_width, without_opening_comments
 from heldout.data.readers.names import fold
+from heldout.data.readers.sample import Row, commonest_width, without_opening_comments
 from heldout.data.readers.spelling import is_number
 
 # A bonus for each separator. Where two fit equally, the one that is rarer inside a cell is the likelier.
@@ -87,7 +87,7 @@ def _score(lines: list[str], dialect: Dialect, hints: Hints) -> float:
     if not rows:
         return 0
     width = commonest_width(rows)
-    expected = {fold(name) for name in hints.names if not name.isdecimal()}
+    expected = hints.folded_names
     # The header may be the last of the rows that look like comments.
     top = all_rows[max(0, all_rows.index(rows[0]) - 1) :][:10]
     has_name = any(fold(cell) in expected for row in top if len(row) == width for cell in row)

@@ -15,12 +15,13 @@ from heldout.data.readers.arrow import read_feather, read_parquet
 from heldout.data.readers.cells import Cells, Hints
 from heldout.data.readers.delimited import read_delimited
 from heldout.data.readers.frame import read_frame
-from heldout.data.readers.layout import check_orientation
 from heldout.data.readers.libsvm import read_libsvm
 from heldout.data.readers.names import matches
 from heldout.data.readers.packed import unpacked
 from heldout.data.readers.records import read_json
+from heldout.data.readers.sample import FEW_ROWS
 from heldout.data.readers.statistical import read_statistical
+from heldout.data.readers.typed import as_text
 from heldout.data.readers.workbook import read_workbook
 
 # Each format: a pattern for its first bytes or characters, its name in errors, and its reader.
@@ -57,7 +58,7 @@ _REFUSED_FORMATS = [
     (rb"%PDF-\d", "a PDF document", _SAVE_AS_CSV),
     (rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd", "a 7z, RAR or Zstandard archive", "Unpack it first."),
 ]
-# Among more code pages, a table's few accented letters are too little to choose by.
+# Only one code page is tried, because a table has too few accented letters to tell several apart.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _NAME_THE_ENCODING = "Name its encoding, as in `encoding: gbk` or `encoding: shift_jis`, or save it as CSV UTF-8."
 
@@ -67,8 +68,22 @@ def read_cells(source: Any, hints: Hints) -> Cells:
     cells = _read_file(source, hints) if isinstance(source, bytes) else read_frame(source, hints.source)
     if not len(cells):
         raise HeldoutError(f"{cells.source} has no rows of data. Check that it is the right file.")
-    check_orientation(cells, hints)
+    if _is_transposed(cells, hints.label):
+        raise HeldoutError(
+            f"{hints.label!r} is a row of {cells.source}, so its samples seem to be in columns. heldout needs one row "
+            "per sample: transpose the table, as with pd.read_csv(path, index_col=0).T."
+        )
     return cells
+
+
+def _is_transposed(cells: Cells, label: int | str | None) -> bool:
+    """Whether the label is a row, as in gene expression data, where each sample is a column."""
+    if not isinstance(label, str) or label.isdecimal() or len(cells.names) < FEW_ROWS:
+        return False
+    if found := matches(cells.names, label):
+        # The row of labels may have been taken for the header, whose names then repeat.
+        return found == [0] and all(cells.names) and len(set(cells.names)) < len(cells.names) / 2
+    return as_text(cells.columns[0]).to_pylist().count(label) == 1
 
 
 def _read_file(data: bytes, hints: Hints) -> Cells:
