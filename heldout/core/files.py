@@ -15,7 +15,7 @@ T = TypeVar("T")
 # A spreadsheet runs a cell that starts like a formula. Signed numbers, bare signs and words such as -ve
 # compute nothing, and are common labels.
 _FORMULA_START = tuple("=+-@\t\r")
-_INERT = re.compile(r"[-+/=@]+|[-+][\d.,]+([eE][-+]?\d+)?%?|[-+][^\W\d]+")
+_HARMLESS = re.compile(r"[-+/=@]+|[-+][\d.,]+([eE][-+]?\d+)?%?|[-+][^\W\d]+")
 
 
 @contextmanager
@@ -58,8 +58,8 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """CSV in which text stays text when a spreadsheet opens it. None is an empty cell."""
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(_inert, header))
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerow(map(_without_formula, header))
+    writer.writerows(map(_without_formula, row) for row in rows)
     return out.getvalue()
 
 
@@ -67,7 +67,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Mapping[str, Any
     write_bytes(path, csv_text(header, ([row[key] for key in header] for row in rows)).encode())
 
 
-def _inert(cell: Any) -> Any:
-    if isinstance(cell, str) and cell.startswith(_FORMULA_START) and not _INERT.fullmatch(cell):
+def _without_formula(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.startswith(_FORMULA_START) and not _HARMLESS.fullmatch(cell):
         return "'" + cell
     return cell

@@ -30,7 +30,7 @@ class Predictions:
 
     @property
     def probabilities(self) -> np.ndarray:
-        """Of each event, given log odds."""
+        """The probability of each event, where the scores are log odds: 1 / (1 + exp(-score)), without overflow."""
         return np.exp(-np.logaddexp(0, -self.scores.astype(float)))
 
     def take(self, rows: np.ndarray | slice) -> Self:

@@ -9,7 +9,7 @@ def rounded(value: float | None, decimals: int = DECIMALS) -> float | None:
     """A figure without units, such as ROC AUC, to so many decimals."""
     if value is None or not math.isfinite(value):
         return None
-    return round(_without_last_bits(value), decimals) + 0.0
+    return round(_without_last_bits(value), decimals) + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
 def significant(value: float | None, digits: int = DECIMALS) -> float | None:

@@ -37,18 +37,21 @@ def read_new_file(source: Any, name: str, schema: Schema, dataset: Dataset, labe
     """
     needed = [feature.column for feature in schema.features] or [schema.label_column]
     names = tuple(filter(None, (schema.columns[column] for column in needed)))
-    # Without names, words above numbers may still be a header. Among words alone, there is no telling.
-    has_numbers = not (schema.categorical | schema.text).all()
-    header = True if names else None if has_numbers else False
+    if names:
+        header = True
+    elif (schema.categorical | schema.text).all():
+        header = False  # among words alone, a header cannot be told from data
+    else:
+        header = None  # the study had no header, but words above numbers may still be one
     # The study's own separator is needed only if it is one that is never guessed.
     separator = None if dataset.separator in ("tab", "space", *"\t ,;|") else dataset.separator
     levels = {schema.columns[feature.column]: feature.levels for feature in schema.features if not feature.is_text}
     levels[schema.columns[schema.label_column]] = tuple(label_levels)
     hints = Hints(
         name,
-        header,
-        separator,
-        dataset.sheet,
+        header=header,
+        separator=separator,
+        sheet=dataset.sheet,
         encoding=dataset.encoding,
         names=names,
         sheet_may_lack=True,
@@ -93,7 +96,7 @@ def _read_values(reader: NumberReader, j: int, feature: Feature) -> np.ndarray:
         return read_dates(reader.cells, j, reader.markers, feature.date_order)[0]
     if feature.levels:
         codes = match_levels(column, feature.levels)
-        if feature.levels[0] == BLANK:
+        if feature.levels[0] == BLANK:  # in a tick box, a gap is the first level
             codes[(codes < 0) & (read_levels(column, reader.markers).codes < 0)] = 0
         return np.where(codes < 0, np.nan, codes)
     return reader.require_in_unit(j, feature.unit)

@@ -10,7 +10,7 @@ from heldout.core.table import Table
 from heldout.data.columns.dates import date_text
 from heldout.data.columns.levels import MISSING, OTHER
 
-SUPPRESSED = "\u2013"
+_SUPPRESSED = "\u2013"  # in place of a figure that rests on too few rows
 # What fits on a page or two.
 _MOST_FEATURES = 40
 _MOST_LEVELS = 8
@@ -19,26 +19,26 @@ _MOST_LEVELS = 8
 def describe_participants(table: Table) -> list[list[str]]:
     """Rows of text, header first. The task divides the rows into columns, and those of the external table too."""
     labelling = table.task.labelling
-    sides = table.with_external()
-    by_outcome = [labelling.outcome_groups(side) for side in sides]
+    tables = table.with_external()
+    by_outcome = [labelling.outcome_groups(part) for part in tables]
     if len(by_outcome[0]) == 1:  # so that the external rows can be compared with the study's
-        by_outcome = [{"All": np.arange(len(side.target))} for side in sides]
-    headings, groups = [], []
-    for prefix, side, columns in zip(("", "External "), sides, by_outcome, strict=False):
+        by_outcome = [{"All": np.arange(len(part.target))} for part in tables]
+    headings, groups = [], []  # for each column: its heading, and its table with the numbers of its rows
+    for prefix, part, columns in zip(("", "External "), tables, by_outcome, strict=False):
         for heading, rows in columns.items():
             headings.append(prefix + heading)
-            groups.append((side, rows))
+            groups.append((part, rows))
 
     lines = [["", *headings], ["Rows", *(count_text(len(rows)) for _, rows in groups)]]
-    if len(groups) == len(sides):  # the columns do not show the label, so it gets lines of its own
-        label_lines = _describe(labelling.as_feature(table.schema), [side.target.astype(float) for side, _ in groups])
-        lines += [line for line in label_lines if set(line[1:]) != {SUPPRESSED}]
+    if len(groups) == len(tables):  # the columns do not show the label, so it gets lines of its own
+        label_lines = _describe(labelling.as_feature(table.schema), [part.target.astype(float) for part, _ in groups])
+        lines += [line for line in label_lines if set(line[1:]) != {_SUPPRESSED}]
     for j, feature in enumerate(table.schema.features[:_MOST_FEATURES]):
-        lines += _describe(feature, [side.values[:, j][rows] for side, rows in groups])
+        lines += _describe(feature, [part.values[:, j][rows] for part, rows in groups])
     features = {feature.name for feature in table.schema.features}
     for name, subgroups in table.subgroups.items():
         if name not in features:
-            codes = [side.subgroups[name].codes[rows] if name in side.subgroups else rows[:0] for side, rows in groups]
+            codes = [part.subgroups[name].codes[rows] if name in part.subgroups else rows[:0] for part, rows in groups]
             lines += _levels(name, subgroups.levels, codes)
     return lines
 
@@ -46,9 +46,9 @@ def describe_participants(table: Table) -> list[list[str]]:
 def _describe(feature: Feature, columns: list[np.ndarray]) -> Iterator[list[str]]:
     """A feature's lines. `columns` has its values in each column of the table. Of text, only the gaps are counted."""
     levels = list(feature.levels)
-    if feature.is_number and (flags := _two_values_at_most(np.concatenate(columns))) is not None:
-        levels = [roughly(value, 6) for value in flags]
-        columns = [np.where(np.isnan(column), np.nan, flags.searchsorted(column)) for column in columns]
+    if feature.is_number and (values := _two_values_at_most(np.concatenate(columns))) is not None:
+        levels = [roughly(value, 6) for value in values]
+        columns = [np.where(np.isnan(column), np.nan, values.searchsorted(column)) for column in columns]
     if levels:
         codes = [np.nan_to_num(column, nan=len(levels)).astype(np.intp) for column in columns]
         yield from _levels(feature.name, [*levels, MISSING], codes)
@@ -72,7 +72,7 @@ def _two_values_at_most(numbers: np.ndarray) -> np.ndarray | None:
 def _quartiles(column: np.ndarray, feature: Feature) -> str:
     filled = column[~np.isnan(column)]
     if len(filled) < FEWEST_ROWS:
-        return SUPPRESSED
+        return _SUPPRESSED
     quartiles = np.quantile(filled, [0.5, 0.25, 0.75])
     median, low, high = (date_text(value)[:7] if feature.date_order else _figure(value) for value in quartiles)
     return f"{median} ({low} to {high})"
@@ -101,6 +101,6 @@ def _counts_with_shares(counts: np.ndarray) -> list[list[str]]:
     """Cells such as "96 (45%)", in which each column adds up to 100%."""
     shares = counts / counts.sum(axis=0).clip(min=1)
     return [
-        [SUPPRESSED if hide else f"{count:,} ({share:.0%})" for count, share, hide in zip(*line, strict=True)]
+        [_SUPPRESSED if hide else f"{count:,} ({share:.0%})" for count, share, hide in zip(*line, strict=True)]
         for line in zip(counts, shares, hidden_counts(counts), strict=True)
     ]

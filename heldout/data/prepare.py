@@ -86,7 +86,13 @@ def prepare(
 def _hints(dataset: Dataset) -> Hints:
     names = (dataset.label,) if isinstance(dataset.label, str) else ()
     return Hints(
-        dataset.source, dataset.header, dataset.separator, dataset.sheet, dataset.label, dataset.encoding, names
+        dataset.source,
+        header=dataset.header,
+        separator=dataset.separator,
+        sheet=dataset.sheet,
+        label=dataset.label,
+        encoding=dataset.encoding,
+        names=names,
     )
 
 

@@ -13,7 +13,7 @@ from msgspec import Meta
 from heldout.core.errors import HeldoutError, suggest
 from heldout.core.task import Task
 
-BASELINE = "baseline"
+_BASELINE = "baseline"
 
 _Text = Annotated[str, Meta(min_length=1)]
 ColumnName = Annotated[int, Meta(ge=1)] | _Text
@@ -25,6 +25,7 @@ Columns = Annotated[
 ]
 Values = Annotated[tuple[Value, ...], Meta(description="a value, or a list of values")]
 _SWITCH = Meta(description="true or false")
+_AutoOrSwitch = Annotated[Literal["auto"] | bool, Meta(description="auto, true or false")]
 _Fraction = Annotated[float, Meta(gt=0, lt=1, description="a number above 0 and below 1")]
 
 
@@ -44,7 +45,7 @@ class Dataset:
     group: Annotated[ColumnName | None, _COLUMN] = None
     time: Annotated[ColumnName | None, _COLUMN] = None
     external: Annotated[_Text | None, _SOURCE] = None
-    independent: Annotated[Literal["auto"] | bool, Meta(description="auto, true or false")] = "auto"
+    independent: _AutoOrSwitch = "auto"
     missing_markers: Values = ()
     header: Annotated[bool | None, _SWITCH] = None
     separator: Annotated[
@@ -85,13 +86,14 @@ class Score:
     )
     # A name, an import path or, from `compare`, a function or scorer. `parse_score` fills in the task's default.
     metric: Any = None
+    # The region of practical equivalence: the largest gap between two models that does not matter to the user.
     rope: Annotated[float, Meta(ge=0, lt=1, description="a number from 0 to below 1")] = 0.01
     subgroups: Columns = ()
     costs: Annotated[
         Costs | None, Meta(description="two numbers above 0, such as {false_positive: 1, false_negative: 20}")
     ] = None
     reference: Annotated[_Text | None, Meta(description="the name of one of the study's models")] = None
-    importance: Annotated[Literal["auto"] | bool, Meta(description="auto, true or false")] = "auto"
+    importance: _AutoOrSwitch = "auto"
 
 
 @dataclass(frozen=True)
@@ -174,4 +176,4 @@ class Params:
 
 def baseline_name(models: Collection[str]) -> str:
     """The name, in comparisons, of the model that ignores the features. It gives way to a model of that name."""
-    return f"({BASELINE})" if BASELINE in models else BASELINE
+    return f"({_BASELINE})" if _BASELINE in models else _BASELINE

@@ -10,7 +10,8 @@ def with_members(entry: Any, others: dict[str, Any], score: Score, task: Task) -
     """A stack's entry with the `others` that it names written out, so that it can be fitted by itself."""
     if not (isinstance(entry, dict) and entry.get("model") == "stack"):
         return entry
-    if "of" not in entry and not (isinstance(entry.get("tune"), dict) and "of" in entry["tune"]):
+    tunes_members = isinstance(entry.get("tune"), dict) and "of" in entry["tune"]
+    if "of" not in entry and not tunes_members:
         # Its default members are the study's own models of those names, where the user has changed their settings.
         changed = {name: others[name] for name in task.stack_members if _has_own_settings(name, others.get(name))}
         return with_members(entry | {"of": list(task.stack_members)}, changed, score, task) if changed else entry
@@ -23,7 +24,8 @@ def with_members(entry: Any, others: dict[str, Any], score: Score, task: Task) -
             member = {"name": member, **with_members(others[member], rest, score, task)}
         elif isinstance(member, dict):
             member = with_members(member, others, score, task)
-        return {"tune_metric": score.metric} | member if isinstance(member, dict) and member.get("tune") else member
+        is_tuned = isinstance(member, dict) and member.get("tune")
+        return {"tune_metric": score.metric} | member if is_tuned else member
 
     return entry | {"of": [written_out(member) for member in entry["of"]]}
 

@@ -33,7 +33,8 @@ def _check_keys(kind: Any, raw: dict[Any, Any], prefix: str) -> None:
     fields = {entry.name: entry for entry in dataclasses.fields(kind)}
     refuse_unknown_keys(raw, fields, prefix)
     for key, entry in fields.items():
-        if key not in raw and entry.default is entry.default_factory is dataclasses.MISSING:
+        is_required = entry.default is dataclasses.MISSING and entry.default_factory is dataclasses.MISSING
+        if is_required and key not in raw:
             annotation = get_type_hints(kind, include_extras=True)[key]
             described = f", as {_description(annotation)}" if hasattr(annotation, "__metadata__") else ""
             raise HeldoutError(f"{prefix}{key} is missing. Add it{described}.")
@@ -76,13 +77,14 @@ def named_entries(raw: Any, key: str) -> dict[str, Any]:
                 f"{key} has an entry named {shown(name)}. Rename it: a name starts with a letter, "
                 "and holds up to 40 letters, digits, _ and -."
             )
-        twins = [other for other in entries if str(other).lower() == name.lower()]
-        if len(twins) > 1:
-            raise HeldoutError(f"{key} has {listing(twins)}, which differ only in case. Rename one.")
+        same_but_for_case = [other for other in entries if str(other).lower() == name.lower()]
+        if len(same_but_for_case) > 1:
+            raise HeldoutError(f"{key} has {listing(same_but_for_case)}, which differ only in case. Rename one.")
     return entries
 
 
 def shown(value: Any) -> str:
+    """A value as an error may quote it: cut short, and never with a login."""
     if value is None:
         return "empty"
     return hide_login(str(value)) if holds_login(str(value)) else reprlib.repr(value)

@@ -10,9 +10,8 @@ import pyarrow.compute as pc
 from heldout.core.errors import HeldoutError
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.spelling import DATE, GAPS, NUMBER_GAPS
-from heldout.data.readers.typed import as_text, matching, to_floats
+from heldout.data.readers.typed import SECONDS_A_DAY, as_text, distinct_words, matching, to_floats
 
-_SECONDS_A_DAY = 86_400
 _CLOCK = (
     r"(?:^|[ t,]+)(?P<hours>\d\d?):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?$"
@@ -49,7 +48,8 @@ def century_notes(cells: Cells, j: int) -> list[str]:
     """A note, if a column of dates has years of two digits. They are read as POSIX's `strptime` reads them."""
     words = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells.columns[j]).unique()))
     short_years = "|".join(pattern for pattern, form in _FORMATS.items() if "%y" in form)
-    if not matching(_joined_by_hyphens(words.filter(~matching(words, r"^\d{4}"))), f"^({short_years})$").any():
+    dates = _joined_by_hyphens(words.filter(~matching(words, r"^\d{4}")))
+    if not matching(dates, f"^({short_years})$").any():
         return []
     return [
         f"{cells.title(j)} has years of two digits, which are read as 1969 to 2068. If any date is earlier, "
@@ -59,9 +59,8 @@ def century_notes(cells: Cells, j: int) -> list[str]:
 
 def date_text(days: float) -> str:
     """A day, as 2024-01-31."""
-    return (
-        datetime.date(1970, 1, 1) + datetime.timedelta(days=int(np.clip(days // 1, -719_162, 2_932_896)))
-    ).isoformat()
+    day = np.clip(days // 1, -719_162, 2_932_896)  # the years 1 to 9999
+    return str(np.datetime64(int(day), "D"))
 
 
 def read_dates(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str = "ymd") -> tuple[np.ndarray, str]:
@@ -71,7 +70,7 @@ def read_dates(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str 
     for marker in markers:
         with suppress(ValueError):
             moment = datetime.datetime.fromisoformat(marker).replace(tzinfo=datetime.UTC)
-            days = np.where(days == moment.timestamp() / _SECONDS_A_DAY, np.nan, days)
+            days = np.where(days == moment.timestamp() / SECONDS_A_DAY, np.nan, days)
     return days, order
 
 
@@ -80,11 +79,10 @@ def _read_days(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str)
     with suppress(pa.ArrowInvalid):  # ISO 8601 without gaps needs none of the work below
         for part in (column[:20], column):  # a failing cast is slow, so try a few cells first
             microseconds = part.cast(pa.timestamp("us")).cast(pa.int64())
-        return microseconds.to_numpy() / 1e6 / _SECONDS_A_DAY, usual_order
+        return microseconds.to_numpy() / 1e6 / SECONDS_A_DAY, usual_order
 
-    # Each different word is read once, and `index` leads from the rows to the words.
-    encoded = column.dictionary_encode()
-    words, index = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary)), encoded.indices.to_numpy()
+    words, index = distinct_words(column)
+    words = pc.utf8_lower(pc.utf8_trim_whitespace(words))
     gaps = pa.array({*NUMBER_GAPS, "nat", *map(str.lower, markers)})
     filled = ~pc.is_in(words, gaps).to_numpy(zero_copy_only=False)
     dates = _joined_by_hyphens(pc.if_else(filled, words, ""))
@@ -104,7 +102,7 @@ def _read_days(cells: Cells, j: int, markers: tuple[str, ...], usual_order: str)
             f"{cells.point_at(j, bad[index])} is not a date like the column's other cells. "
             "Write it as 2024-01-31, or list it under `missing_markers`."
         )
-    return (np.where(filled, seconds + _time_of_day(words), np.nan) / _SECONDS_A_DAY)[index], order
+    return (np.where(filled, seconds + _time_of_day(words), np.nan) / SECONDS_A_DAY)[index], order
 
 
 def _joined_by_hyphens(words: pa.Array) -> pa.Array:

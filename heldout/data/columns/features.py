@@ -51,15 +51,16 @@ def read_features(
                 columns.append(column)
 
     features, given = [], {}
-    namesakes = Counter(column.feature.name for column in columns)
+    name_counts = Counter(column.feature.name for column in columns)
     for column in columns:
         feature = with_form_in_frame(column.feature, reader, column.values)
-        if namesakes[feature.name] > 1:
+        if name_counts[feature.name] > 1:
             feature = replace(feature, name=f"{feature.name} (column {feature.column + 1})", frame_name="")
         features.append(feature)
         if (series := given_column(reader, feature.column, feature, column.values)) is not None:
             given[feature.name] = series
     remarks.notes += _notes(reader, features, roles)
+    # The reshape gives a table without features its number of rows.
     values = np.array([column.values for column in columns]).reshape(len(columns), len(cells)).T
     return Inputs(tuple(features), values, given), left_out
 
@@ -103,8 +104,10 @@ def _read_column(reader: NumberReader, j: int, roles: Roles) -> _FeatureColumn |
     if numbers is None:
         if holds_text(name, column):
             return _text(reader, j)
-        return (None if is_wanted else _why_words_are_no_feature(name, column)) or _categories(reader, j)
-    if np.isnan(numbers).any() and not np.fmin.reduce(numbers) < np.fmax.reduce(numbers):
+        left_out = None if is_wanted else _why_words_are_no_feature(name, column)
+        return left_out or _categories(reader, j)
+    varies = np.fmin.reduce(numbers) < np.fmax.reduce(numbers)  # these ignore NaN
+    if np.isnan(numbers).any() and not varies:
         # One answer or a blank, as a tick box gives. The answer may be "None", which among numbers means a gap.
         ticks = _categories(reader, j)
         is_tick_box = isinstance(ticks, _FeatureColumn) and BLANK in ticks.feature.levels

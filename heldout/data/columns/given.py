@@ -17,9 +17,7 @@ from heldout.core.schema import Feature
 from heldout.data.columns.levels import BLANK, as_number, level_key, match_levels, read_levels
 from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.text import text_cells
-from heldout.data.readers.typed import as_text
-
-_LARGEST_EXACT_INTEGER = 2**53  # in a float
+from heldout.data.readers.typed import LARGEST_EXACT_INTEGER, SECONDS_A_DAY, as_text, distinct_words
 
 
 def with_form_in_frame(feature: Feature, reader: NumberReader, values: np.ndarray) -> Feature:
@@ -40,7 +38,8 @@ def given_column(reader: NumberReader, j: int, feature: Feature, values: np.ndar
     """Column `j` in the dtype that `feature` had in the study, or None where its coded `values` are all there is."""
     dtype, column = feature.dtype, reader.cells.columns[j]
     holds_numbers = feature.is_number and (not dtype or pd.api.types.is_numeric_dtype(dtype))
-    if holds_numbers and not ("int" in dtype.lower() and (np.abs(values) > _LARGEST_EXACT_INTEGER).any()):
+    floats_lose_digits = "int" in dtype.lower() and (np.abs(values) > LARGEST_EXACT_INTEGER).any()
+    if holds_numbers and not floats_lose_digits:
         return None
     if dtype and reader.cells.frame is not None:
         series = _frame_column(reader, j, feature, values)
@@ -51,8 +50,8 @@ def given_column(reader: NumberReader, j: int, feature: Feature, values: np.ndar
         categories = _categorical(reader, j, feature)
         return categories if dtype in ("", "category") else _cast(categories.astype(object), dtype)
     if feature.date_order and (not dtype or dtype.startswith(("datetime", "timestamp", "date32"))):
-        moments = pd.Series(pd.to_datetime(np.round(values * 86_400e6), unit="us", utc=True))
-        has_zone = "," in dtype
+        moments = pd.Series(pd.to_datetime(np.round(values * (SECONDS_A_DAY * 1e6)), unit="us", utc=True))
+        has_zone = "," in dtype  # as in datetime64[us, UTC]
         return _cast(moments if has_zone else moments.dt.tz_localize(None), dtype or "datetime64[us]")
     if dtype.startswith("timedelta"):
         return _cast(pd.Series(pd.to_timedelta(values, unit="D")), dtype)
@@ -86,8 +85,8 @@ def _categorical(reader: NumberReader, j: int, feature: Feature) -> pd.Series:
     known = feature.categories or feature.levels
     by_spelling = {level_key(str(value)): value for value in known} | {str(value): value for value in known}
     are_numbers = all(type(value) in (int, float) for value in known)
-    encoded = as_text(reader.cells.columns[j]).dictionary_encode()
-    gaps = read_levels(encoded.dictionary, reader.markers).codes < 0
+    words, index = distinct_words(reader.cells.columns[j])
+    gaps = read_levels(words, reader.markers).codes < 0
 
     def value_of(word: str, is_gap: bool) -> Any:
         if (value := by_spelling.get(word, by_spelling.get(level_key(word)))) is not None:
@@ -98,10 +97,10 @@ def _categorical(reader: NumberReader, j: int, feature: Feature) -> pd.Series:
             return int(number) if number.is_integer() else number
         return word
 
-    distinct = list(map(value_of, encoded.dictionary.to_pylist(), gaps))
+    distinct = list(map(value_of, words.to_pylist(), gaps))
     categories = list(dict.fromkeys([*known, *(value for value in distinct if value is not None)]))
     codes = {value: code for code, value in enumerate(categories)}
-    row_codes = np.array([codes.get(value, -1) for value in distinct])[encoded.indices.to_numpy()]
+    row_codes = np.array([codes.get(value, -1) for value in distinct])[index]
     return pd.Series(pd.Categorical.from_codes(row_codes, categories, feature.ordered))
 
 

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 
 from heldout.data.readers.names import tidy
 from heldout.data.readers.spelling import GAPS
-from heldout.data.readers.typed import as_text
+from heldout.data.readers.typed import as_text, distinct_words
 
 BLANK = "(blank)"  # the level of a tick box that is not ticked
 OTHER, MISSING = "(other)", "(missing)"  # the pooled rare levels and the gaps, where levels are shown
 FEW_LEVELS = 12  # a column with no more different values than this may be a scale or a list of kinds
 MANY_LEVELS = 20  # and one with more than this may be ids or text
 _NUMBER = re.compile(r"[+-]?(\d{1,15}|\d{1,15}[.,]\d*(e[+-]?\d\d?)?)")
-_SHORT_WORDS = {"no", "t", "f", "m", "ok"}
+_SHORT_WORDS = {"no", "t", "f", "m", "ok"}  # as short as codes, but their case means nothing
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def as_number(key: str) -> float | None:
 
 def read_levels(column: pa.Array, missing_markers: Collection[str]) -> Levels:
     """The column's levels, with all spellings of a level as one. Numbers come first, in numerical order."""
-    words, index = _distinct(column)
+    words, index = _tidy_words(column)
     keys = [level_key(word) for word in words]
     gaps = {*map(level_key, missing_markers), *(key for key in keys if key.lower() in GAPS)}
     # Beside codes such as EU and AS, NA is a place rather than a gap.
@@ -67,7 +67,8 @@ def read_levels(column: pa.Array, missing_markers: Collection[str]) -> Levels:
     for key, word, count in zip(keys, words, np.bincount(index, minlength=len(words)).tolist(), strict=True):
         if key not in gaps:
             spellings[key, word] += count
-    # Of equally common spellings the last in the alphabet wins, so that the order of the rows makes no difference.
+    # A dict keeps the last spelling of each key, which after sorting is the commonest. Of equally common spellings
+    # the last in the alphabet wins, so that the order of the rows makes no difference.
     commonest = dict(sorted(spellings, key=lambda spelling: (spellings[spelling], spelling)))
     order = sorted(commonest, key=lambda key: (as_number(key) is None, as_number(key) or 0, key))
     return Levels([commonest[key] for key in order], _codes(keys, order, index))
@@ -75,7 +76,7 @@ def read_levels(column: pa.Array, missing_markers: Collection[str]) -> Levels:
 
 def match_levels(column: pa.Array, names: Sequence[str]) -> np.ndarray:
     """Each row's position among known levels, or -1 for any other cell."""
-    words, index = _distinct(column)
+    words, index = _tidy_words(column)
     return _codes([level_key(word) for word in words], [level_key(name) for name in names], index)
 
 
@@ -86,9 +87,9 @@ def count_distinct(column: pa.Array) -> tuple[int, int]:
     return len(filled), pc.sum(filled.field("counts")).as_py() or 0
 
 
-def _distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
-    encoded = as_text(column).dictionary_encode()
-    return [tidy(word) for word in encoded.dictionary.to_pylist()], encoded.indices.to_numpy()
+def _tidy_words(column: pa.Array) -> tuple[list[str], np.ndarray]:
+    words, index = distinct_words(column)
+    return [tidy(word) for word in words.to_pylist()], index
 
 
 def _codes(keys: list[str], order: list[str], index: np.ndarray) -> np.ndarray:

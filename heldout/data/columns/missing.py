@@ -17,11 +17,12 @@ def mark_missing(table: Table, dataset: Dataset, where: str) -> Table:
     """The table with a gap for each zero in the columns of `zero_is_missing`. Only features are marked."""
     key, schema = f"{where}.zero_is_missing", table.schema
     listed = {find_column(schema.columns, column, key, dataset.source) for column in dataset.zero_is_missing}
-    roles = {feature.column: "holds categories, not numbers" for feature in schema.features if feature.levels}
-    roles |= {feature.column: "holds text, not numbers" for feature in schema.features if feature.is_text}
-    roles |= {schema.label_column: "is the label"}
-    if wrong := sorted(listed & roles.keys()):
-        raise HeldoutError(f"{key} lists {title(schema.columns, wrong[0])}, which {roles[wrong[0]]}. Take it out.")
+    objections = {feature.column: "holds categories, not numbers" for feature in schema.features if feature.levels}
+    objections |= {feature.column: "holds text, not numbers" for feature in schema.features if feature.is_text}
+    objections |= {schema.label_column: "is the label"}
+    if wrong := sorted(listed & objections.keys()):
+        name = title(schema.columns, wrong[0])
+        raise HeldoutError(f"{key} lists {name}, which {objections[wrong[0]]}. Take it out.")
     features = tuple(_marked(feature) if feature.column in listed else feature for feature in schema.features)
     inputs = zeros_to_gaps(replace(table.inputs, features=features))
     return replace(table, schema=replace(schema, features=features), values=inputs.values, given=inputs.given)
@@ -56,7 +57,10 @@ def gap_code(column: np.ndarray) -> int | None:
 
 
 def zeros_look_like_gaps(column: np.ndarray) -> bool:
-    """Whether a measurement has zeros that lie five or more of its usual steps below its ten lowest real values."""
+    """Whether a measurement's zeros lie far below its other values, as in a column of blood pressures.
+
+    Far means five times the usual step between the lowest of those values, or more.
+    """
     if not (column == 0).any() or (column < 0).any():
         return False
     lowest = np.unique(column[column > 0])[:11]

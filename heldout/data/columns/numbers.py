@@ -13,7 +13,7 @@ from heldout.data.columns.levels import FEW_LEVELS, as_number, level_key
 from heldout.data.columns.units import find_units, without_multiples, without_unit
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS
-from heldout.data.readers.typed import as_text, matching, to_floats
+from heldout.data.readers.typed import as_text, distinct_words, matching, to_floats
 
 _LARGEST = 1e100  # so that squares and their sums do not overflow
 _SAMPLE_CELLS = 50_000  # enough to tell a file's decimal mark
@@ -89,7 +89,9 @@ class NumberReader:
 
     def _read(self, j: int, may_be_text: bool) -> np.ndarray | None:
         numbers = self.plain(j)
-        if numbers is None and (numbers := self._parse(j, may_be_text)) is None:
+        if numbers is None:
+            numbers = self._parse(j, may_be_text)
+        if numbers is None:
             return None
         if self._gap_numbers:
             numbers = np.where(np.isin(numbers, self._gap_numbers), np.nan, numbers)
@@ -98,9 +100,9 @@ class NumberReader:
         return numbers
 
     def _parse(self, j: int, may_be_text: bool) -> np.ndarray | None:
-        """Numbers as people write them. Each different word is read once; `index` leads from rows to words."""
-        encoded = as_text(self.cells.columns[j]).dictionary_encode()
-        words, index = _normalised(encoded.dictionary), encoded.indices.to_numpy()
+        """Numbers as people write them. With `may_be_text`, None for a column of categories or text."""
+        words, index = distinct_words(self.cells.columns[j])
+        words = _normalised(words)
         counts = np.bincount(index, minlength=len(words))
         filled = ~pc.is_in(pc.utf8_lower(words), self._gaps).to_numpy(zero_copy_only=False)
         if (filled & ~matching(words, r"^\(")).any():
@@ -123,7 +125,9 @@ class NumberReader:
         digits = pc.replace_substring_regex(words.filter(good), rf"[^0-9eE+\-{mark}]", "")
         numbers = np.full(len(words), np.nan)
         numbers[good] = pc.replace_substring(digits, ",", ".").cast(pa.float64()).to_numpy()
-        return np.where(multiples > 1, np.round(numbers.clip(-_LARGEST, _LARGEST) * multiples), numbers)[index]
+        # In floating point, 4.1 times a million falls just short of 4,100,000.
+        multiplied = np.round(numbers.clip(-_LARGEST, _LARGEST) * multiples)
+        return np.where(multiples > 1, multiplied, numbers)[index]
 
     def _without_unit(
         self, j: int, words: pa.Array, filled: np.ndarray, index: np.ndarray, may_be_text: bool

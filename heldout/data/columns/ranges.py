@@ -8,7 +8,8 @@ from heldout.core.privacy import roughly
 from heldout.core.schema import Schema
 from heldout.data.card import Caveat
 
-# A wrong unit is mostly a factor of 100 or more, whereas a real shift between two populations is far smaller.
+# A number's size is its absolute value, and zeros have none. A wrong unit mostly changes sizes by a factor of 100 or
+# more, whereas a real shift between two populations is far smaller.
 _FAR = 30  # times beyond the study's least or greatest size
 _VERY_FAR = 100  # times from its median size
 _FEWEST_FOR_A_MEDIAN = 5  # rows
@@ -50,9 +51,9 @@ def find_broken_columns(
     if ranges is None:
         ranges = np.tile([0, np.nan, np.nan, np.nan], (len(schema.features), 1))
     found = []
-    for feature, column, (gaps, least, typical, greatest) in zip(schema.features, values.T, ranges, strict=True):
+    for feature, column, (gap_share, least, typical, greatest) in zip(schema.features, values.T, ranges, strict=True):
         if np.isnan(column).all():
-            if gaps ** len(column) < 0.05:  # the chance of so many gaps at the study's rate
+            if gap_share ** len(column) < 0.05:  # the chance of so many gaps at the study's rate
                 or_unknown = ", or has only unknown levels" if feature.levels else ""
                 found.append(Caveat(f"{feature.name} is empty{or_unknown}."))
             continue

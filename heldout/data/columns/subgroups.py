@@ -19,7 +19,7 @@ _BANDS = 4
 _FEW_NUMBERS = 8  # so few different numbers are levels, and are not cut into bands
 _MOST_LEVELS = 30  # that a table of results can show
 
-Place = tuple[NumberReader, int]  # a source and a column of it
+_SourceColumn = tuple[NumberReader, int]  # a source, and a position in it
 
 
 def with_subgroups(table: Table, reader: NumberReader, external_reader: NumberReader | None, roles: Roles) -> Table:
@@ -46,7 +46,7 @@ def with_subgroups(table: Table, reader: NumberReader, external_reader: NumberRe
     return replace(table, subgroups=in_study, external=external)
 
 
-def _read_subgroups(places: Sequence[Place], *, is_code: bool, zero_is_missing: bool) -> list[Subgroups]:
+def _read_subgroups(places: Sequence[_SourceColumn], *, is_code: bool, zero_is_missing: bool) -> list[Subgroups]:
     """One column of the study's table, and then of the external one, with the same levels in both."""
     reader, j = places[0]
     if is_code:
@@ -70,12 +70,12 @@ def _can_be_banded(numbers: np.ndarray) -> bool:
     return len(counts) > _FEW_NUMBERS and bool(counts.sum() - counts.max() >= FEWEST_ROWS)
 
 
-def _by_level(places: Sequence[Place], more_markers: tuple[str, ...] = ()) -> list[Subgroups]:
+def _by_level(places: Sequence[_SourceColumn], more_markers: tuple[str, ...] = ()) -> list[Subgroups]:
     """The commonest levels by name, and the rest as one."""
     found = [read_levels(reader.cells.columns[j], reader.markers + more_markers) for reader, j in places]
     names: dict[str, str] = {}
     for levels in found:
-        counts = np.bincount(levels.codes + 1, minlength=len(levels.names) + 1)[1:]
+        counts = np.bincount(levels.codes[levels.codes >= 0], minlength=len(levels.names))
         for code in np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]):
             if counts[code] >= FEWEST_ROWS:
                 names.setdefault(level_key(levels.names[code]), levels.names[code])
@@ -106,6 +106,7 @@ def _by_band(columns: Sequence[np.ndarray], dated: bool = False) -> list[Subgrou
 
 
 def _round_numbers(cuts: np.ndarray) -> list[float]:
+    """Each cut rounded up, in steps of the largest power of ten that fits four times into their spread."""
     spread = np.ptp(cuts) or abs(cuts[0]) or 1.0
     step = 10 ** np.floor(np.log10(max(spread / 4, 1e-300)))
     return [float(f"{cut:.12g}") for cut in np.ceil(cuts / step - 1e-9) * step]

@@ -46,7 +46,7 @@ def find_units(words: pa.Array, filled: np.ndarray) -> list[Unit]:
 
 def without_unit(words: pa.Array, unit: Unit) -> pa.Array:
     """The bare numbers. A cell that lacks the unit gets a leading "!", so that it is reported as no number."""
-    marked = pc.replace_substring_regex(words, r"(?s)^(.*)$", r"!\1")
+    marked = pc.binary_join_element_wise("!", words, "")
     return pc.replace_substring_regex(marked, "^!" + unit.pattern.removeprefix("^"), r"\1\2")
 
 

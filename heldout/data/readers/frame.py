@@ -63,10 +63,10 @@ def _to_arrow(series: pd.Series) -> pa.Array:
     series = series.infer_objects()
     if series.dtype == object:
         return column_of(series.where(series.notna(), None).tolist())
-    if series.dtype.kind == "m":
+    if series.dtype.kind == "m":  # durations
         series = series / pd.Timedelta(days=1)
     if series.dtype.kind == "f" and series.dtype.itemsize not in (4, 8):
         series = series.astype(float)
-    is_kept = series.dtype.kind in "iuf" or (isinstance(series.dtype, pd.ArrowDtype) and series.dtype.kind != "b")
-    column = pa.array(series if is_kept else series.astype("string"))
+    keeps_type = series.dtype.kind in "iuf" or (isinstance(series.dtype, pd.ArrowDtype) and series.dtype.kind != "b")
+    column = pa.array(series if keeps_type else series.astype("string"))
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column

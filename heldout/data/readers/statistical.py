@@ -48,7 +48,8 @@ def read_statistical(data: bytes, hints: Hints, extension: str) -> Cells:
 
 def _read(data: bytes, hints: Hints, extension: str) -> Cells:
     def read(**options: Any) -> Any:
-        options |= {} if extension == "por" else {"encoding": hints.encoding}
+        if extension != "por":  # whose reader takes no encoding
+            options["encoding"] = hints.encoding
         return getattr(pyreadstat, f"read_{extension}")(io.BytesIO(data), output_format="dict", **options)
 
     metadata = read(metadataonly=True)[1]
@@ -66,7 +67,8 @@ def _read(data: bytes, hints: Hints, extension: str) -> Cells:
         if _uses_labels(values, labels, study_levels.get(fold(name))):
             columns.append(as_text(column_of([labels.get(value, value) for value in values])).dictionary_encode())
             continue
-        partly_labelled += [name] if labels.keys() & set(values) else []
+        if labels.keys() & set(values):
+            partly_labelled.append(name)
         column = column_of(values)
         if pa.types.is_floating(column.type):
             if period := re.match(r"%-?t([wmqh])", formats[name]):
@@ -78,7 +80,7 @@ def _read(data: bytes, hints: Hints, extension: str) -> Cells:
         f"Only some values of {listing(partly_labelled)} have labels, so the values themselves are used. "
         "List any that mean a missing value under `missing_markers`."
     )
-    has_note = partly_labelled and not hints.levels
+    has_note = partly_labelled and not hints.levels  # new rows are read as the study's were, and need no note
     return replace(typed_cells(hints.source, content, columns), notes=[note] if has_note else [])
 
 
@@ -94,7 +96,9 @@ def _uses_labels(values: list[Any], labels: dict[Any, str], study_levels: tuple[
 def _first_days(periods: pa.Array, per_year: int) -> pa.Array:
     """The day on which each of Stata's periods begins."""
     years, within_year = np.divmod(periods.fill_null(0).to_numpy().astype(int), per_year)
-    months, days = (0, 7 * within_year) if per_year == _PERIODS_A_YEAR["w"] else (12 // per_year * within_year, 0)
+    are_weeks = per_year == _PERIODS_A_YEAR["w"]
+    months = 0 if are_weeks else 12 // per_year * within_year
+    days = 7 * within_year if are_weeks else 0
     first_days = (np.datetime64("1960-01") + 12 * years + months).astype("datetime64[D]") + days
     return pa.array(first_days, mask=periods.is_null().to_numpy(zero_copy_only=False))
 

@@ -36,7 +36,9 @@ def trimmed(cells: Cells) -> Cells:
     cells = replace(cells, names=cells.names[:width], columns=cells.columns[:width])
 
     repeated = _repeated_headers(cells)
-    notes = [*cells.notes, *["Skipped the header where it repeats among the rows."] * int(repeated.any())]
+    notes = list(cells.notes)
+    if repeated.any():
+        notes.append("Skipped the header where it repeats among the rows.")
     cells = cells.take(np.flatnonzero(~repeated))
     filled = np.flatnonzero(~empty_rows(cells))
     if footer := _footer_rows(cells.take(filled)):
@@ -49,7 +51,7 @@ def empty_rows(cells: Cells) -> np.ndarray:
     """Flag the rows in which no cell holds anything."""
     empty = np.ones(len(cells), dtype=bool)
     for column in cells.columns:
-        if empty.any():
+        if empty.any():  # most tables are settled by their first column
             empty &= _is_blank(column)
     return empty
 
@@ -69,7 +71,7 @@ def _footer_rows(cells: Cells) -> int:
     A first cell alone proves nothing, since SD is a state and Max a name. The footer starts at the first row that
     cannot be data, together with any lines of prose just above that row.
     """
-    last_rows = (_Row(cells, index) for index in range(len(cells) - 1, 0, -1)[:_MOST_FOOTER_ROWS])
+    last_rows = (_LastRow(cells, index) for index in range(len(cells) - 1, 0, -1)[:_MOST_FOOTER_ROWS])
     suspects = list(itertools.takewhile(lambda row: row.is_suspect(), last_rows))  # from the bottom up
     proven = [count for count, row in enumerate(suspects, 1) if row.breaks_a_column() or row.sums_up_the_table()]
     count = max(proven, default=0)
@@ -78,8 +80,8 @@ def _footer_rows(cells: Cells) -> int:
     return count
 
 
-class _Row:
-    """One row, compared with the rows above it."""
+class _LastRow:
+    """One of the last rows, compared with the rows above it."""
 
     def __init__(self, cells: Cells, index: int):
         texts = [cell_text(column[index].as_py()).strip() for column in cells.columns]
@@ -103,7 +105,9 @@ class _Row:
         """Whether the row has a word below numbers, or a number below words."""
         for text, above in self.cells:
             recent = [cell for cell in as_text(above[-100:]).to_pylist() if not is_gap(cell.strip())]
-            if recent and (not any(map(is_number, recent)) if is_number(text) else mostly_numbers(recent)):
+            number_below_words = is_number(text) and not any(map(is_number, recent))
+            word_below_numbers = not is_number(text) and mostly_numbers(recent)
+            if recent and (number_below_words or word_below_numbers):
                 return True
         return False
 
@@ -117,7 +121,7 @@ class _Row:
             numbers = _rough_numbers(pa.concat_arrays([as_text(above), pa.array([text])]))
             value, others = numbers.iloc[-1], numbers.iloc[:-1]
             # A value that is common, or that sums up only one or two rows, could match by chance.
-            if np.isfinite(value) and (others == value).sum() < 2 < others.count():
+            if np.isfinite(value) and (others == value).sum() < 2 and others.count() > 2:
                 decimals = len(np.format_float_positional(value).partition(".")[2])
                 rounding = 0.5 * 10.0**-decimals if tolerance else 0
                 confirmed += bool(np.isclose(compute(others), value, rtol=tolerance, atol=rounding))

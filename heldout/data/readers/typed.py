@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.names import tidy
 
-_LARGEST_EXACT = 2**53  # a float holds every whole number up to this one
-_SECONDS_A_DAY = 86_400
+LARGEST_EXACT_INTEGER = 2**53  # a float holds every whole number up to this one
+SECONDS_A_DAY = 86_400
 
 
 def typed_cells(source: str, names: Iterable[object], columns: Iterable[pa.Array]) -> Cells:
@@ -33,7 +33,7 @@ def _simplified(column: pa.Array) -> pa.Array:
         levels = as_text(_simplified(column.dictionary))
         return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), levels)
     if pa.types.is_duration(kind):
-        return pa.array(column.to_pandas().dt.total_seconds() / _SECONDS_A_DAY)
+        return pa.array(column.to_pandas().dt.total_seconds() / SECONDS_A_DAY)
     if pa.types.is_nested(kind):
         return as_text(pa.nulls(len(column)))
     if pa.types.is_decimal(kind) or "binary" in str(kind) or isinstance(kind, pa.UuidType):
@@ -53,8 +53,8 @@ def column_of(values: Sequence[Any]) -> pa.Array:
 def _is_number(value: object) -> bool:
     """Whether a float can hold the value. A longer whole number is an id, whose every digit counts."""
     if isinstance(value, Decimal):
-        return abs(float(value)) < _LARGEST_EXACT
-    return isinstance(value, float) or (type(value) is int and abs(value) < _LARGEST_EXACT)
+        return abs(float(value)) < LARGEST_EXACT_INTEGER
+    return isinstance(value, float) or (type(value) is int and abs(value) < LARGEST_EXACT_INTEGER)
 
 
 def cell_text(value: object) -> str:
@@ -77,9 +77,18 @@ def as_text(column: pa.Array) -> pa.Array:
         column = column if column.type == pa.float32() else column.cast(pa.float64())
         # Arrow would write a long id with an exponent.
         is_whole = pc.all(pc.equal(column, pc.floor(column))).as_py()
-        if is_whole and pc.max(pc.abs(column)).as_py() < _LARGEST_EXACT:
+        if is_whole and pc.max(pc.abs(column)).as_py() < LARGEST_EXACT_INTEGER:
             column = column.cast(pa.int64())
     return column.cast(pa.string()).fill_null("")
+
+
+def distinct_words(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """A column's different cells as text, and an index such that `words[index]` is the column.
+
+    Work that is done once for each word, and not for each row, is far quicker where cells repeat.
+    """
+    encoded = as_text(column).dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def to_floats(column: pa.Array) -> np.ndarray:

@@ -52,7 +52,8 @@ def check_formulas(data: bytes, name: str, source: str) -> None:
             # A formula whose result is empty text says so by its type.
             if not result and b't="str"' not in attributes:
                 raise _uncalculated(cell, source)
-            first_formula, all_are_zero = first_formula or cell, all_are_zero and result == b"0"
+            first_formula = first_formula or cell
+            all_are_zero &= result == b"0"
     # Some programs store 0 for every formula, and leave the calculation to the next that opens the file.
     if first_formula and all_are_zero and b'fullCalcOnLoad="1"' in archive.read(_WORKBOOK):
         raise _uncalculated(first_formula, source)
