@@ -86,6 +86,39 @@ def test_rows_of_statistics_are_skipped(footer, options):
     assert "totals below the table" in cells.notes[0]
 
 
+AMOUNTS = {
+    "dollars": lambda amount: f"{'-' * (amount < 0)}${abs(amount):,}",
+    "rupees": lambda amount: f"₹{amount:,}",
+    "yen": lambda amount: f"\uffe5{amount:,}",
+    "French euros": lambda amount: f"{amount:,}\xa0€".replace(",", "\u202f"),
+    "Swedish": lambda amount: f"{amount:,}".replace(",", "\xa0").replace("-", "\u2212"),
+    "accountants": lambda amount: f"(${-amount:,})" if amount < 0 else f"${amount:,}",
+    "kilograms": lambda amount: f"{amount} kg",
+}
+
+
+def ledger(form):
+    """A header and 40 rows of amounts, a few of them negative, and then their totals."""
+    amounts = people()[["a", "y"]].mul(1000).astype(int).mul(np.resize([1] * 7 + [-1], 40), axis=0)
+    amounts.loc["Total"] = amounts.sum()
+    return amounts.map(AMOUNTS[form]).rename(lambda row: row if row == "Total" else f"P{row}").rename_axis("name")
+
+
+@pytest.mark.parametrize("form", AMOUNTS)
+def test_totals_are_skipped_however_amounts_are_written(form):
+    assert texts(cells_of(ledger(form).to_csv()))["name"] == [f"P{i}" for i in range(40)]
+
+
+@pytest.mark.parametrize("form", ["dollars", "rupees", "yen", "French euros"])
+def test_words_above_amounts_in_any_currency_are_a_header(form):
+    assert cells_of(ledger(form)[:-1].to_csv(), 3).names == ["name", "a", "y"]
+
+
+@pytest.mark.parametrize("form", AMOUNTS)
+def test_a_last_row_of_amounts_named_like_a_statistic_is_data(form):
+    assert len(cells_of(ledger(form)[:-1].rename({"P39": "Max"}).to_csv())) == 40
+
+
 @pytest.mark.parametrize(
     "footer",
     [

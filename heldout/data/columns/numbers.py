@@ -12,8 +12,8 @@ from heldout.data.columns.faults import NotNumbers
 from heldout.data.columns.levels import FEW_LEVELS, as_number, level_key
 from heldout.data.columns.units import find_units, without_multiples, without_unit
 from heldout.data.readers.cells import Cells
-from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS
-from heldout.data.readers.typed import as_text, distinct_words, matching, to_floats
+from heldout.data.readers.spelling import ACCOUNTING_NEGATIVE, CURRENCY, NUMBER, NUMBER_GAPS
+from heldout.data.readers.typed import as_text, distinct_words, matching, normalised, to_floats
 
 _LARGEST = 1e100  # so that squares and their sums do not overflow
 _SAMPLE_CELLS = 50_000  # enough to tell a file's decimal mark
@@ -102,11 +102,11 @@ class NumberReader:
     def _parse(self, j: int, may_be_text: bool) -> np.ndarray | None:
         """Numbers as people write them. With `may_be_text`, None for a column of categories or text."""
         words, index = distinct_words(self.cells.columns[j])
-        words = _normalised(words)
+        words = normalised(words)
         counts = np.bincount(index, minlength=len(words))
         filled = ~pc.is_in(pc.utf8_lower(words), self._gaps).to_numpy(zero_copy_only=False)
         if (filled & ~matching(words, r"^\(")).any():
-            words = pc.replace_substring_regex(words, r"^\((\D?[\d., ]+\D?)\)$", r"-\1")  # accountants' negatives
+            words = pc.replace_substring_regex(words, ACCOUNTING_NEGATIVE, r"-\1")
         words, multiples = without_multiples(words, filled, may_be_text)
         words = self._without_unit(j, words, filled, index, may_be_text)
         mark = self.cells.decimal_mark or _evident_mark(words) or self.mark or self._likelier_mark(j, words, index)
@@ -173,14 +173,7 @@ def _sample_of_words(cells: Cells) -> pa.Array:
     count = min(len(cells), max(10, _SAMPLE_CELLS // len(cells.columns)))
     rows = pa.array(np.random.default_rng(0).choice(len(cells), count, replace=False))
     samples = [column.take(rows) for column in cells.columns if pa.types.is_string(column.type)]
-    return _normalised(pa.chunked_array(samples, pa.string()).unique())
-
-
-def _normalised(words: pa.Array) -> pa.Array:
-    """With ordinary digits, spaces and minus signs."""
-    if not pc.all(pc.string_is_ascii(words)).as_py():
-        words = pc.replace_substring(pc.utf8_normalize(words, "NFKC"), "\u2212", "-")
-    return pc.utf8_trim_whitespace(words)
+    return normalised(pa.chunked_array(samples, pa.string()).unique())
 
 
 def _evident_mark(words: pa.Array) -> str | None:

@@ -1,18 +1,21 @@
 """How people write numbers, dates and missing values in a cell. The patterns suit both `re` and Arrow's RE2."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 
 def _number(decimal: str, thousands: str) -> str:
     """A sign, digits that may be grouped in threes, a fraction and an exponent. All but the digits are optional."""
-    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{thousands} '\u2019][0-9]{{3}})+)".replace(r"\u2019", "\u2019")
+    group_marks = f"{thousands} '\u2019"
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{group_marks}][0-9]{{3}})+)"
     return rf"^[+-]?({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 # By decimal mark. Some cells, such as 1,234, fit both.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 CURRENCY = "[$€£¥₹]"
+ACCOUNTING_NEGATIVE = r"^\((\D?[\d., ]+\D?)\)$"  # ($12) is -$12
 # A number with its unit: $12, 12%, 12 kg.
 WITH_UNIT = re.compile(rf"[+-]?({CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({CURRENCY}|%|[^\W\d_][\w/]{{0,7}}|°[CF]?)?")
 
@@ -40,11 +43,13 @@ NUMBER_GAPS = GAPS | {
 }
 
 _ANY_NUMBER = re.compile("|".join(NUMBER.values()))
+_CURRENCY_SIGN = re.compile(CURRENCY)
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell could be a number, with either decimal mark."""
-    return _ANY_NUMBER.match(cell.replace("\u2212", "-").replace("\xa0", " ").strip("%$€£ ")) is not None
+    """Whether a cell could be a number, a percentage or an amount of money, with either decimal mark."""
+    text = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+    return _ANY_NUMBER.match(_CURRENCY_SIGN.sub("", text).strip("% ")) is not None
 
 
 def is_gap(cell: str) -> bool:

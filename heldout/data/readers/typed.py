@@ -91,6 +91,13 @@ def distinct_words(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return encoded.dictionary, encoded.indices.to_numpy()
 
 
+def normalised(words: pa.Array) -> pa.Array:
+    """Text with ordinary digits, spaces and minus signs."""
+    if not pc.all(pc.string_is_ascii(words)).as_py():
+        words = pc.replace_substring(pc.utf8_normalize(words, "NFKC"), "\u2212", "-")
+    return pc.utf8_trim_whitespace(words)
+
+
 def to_floats(column: pa.Array) -> np.ndarray:
     """A column of numbers as float64, with NaN for a null. The array may be read-only."""
     return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
