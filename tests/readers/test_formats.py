@@ -18,7 +18,7 @@ from heldout.core.config import parse_dataset
 from heldout.data.prepare import prepare
 from heldout.tasks import TASKS
 from tests.helpers import names, read
-from tests.readers.files import binary, written
+from tests.readers.files import binary, cells_of, texts, written
 
 LABELS = ["no", "yes", "no"] * 8
 
@@ -221,3 +221,8 @@ def test_a_record_may_lack_a_key():
     records = [{"a": 1.5, "label": "no"}, {"label": "yes", "b": True}, {"a": 2, "b": False, "label": "no"}] * 8
     table, _ = read(json.dumps(records))
     assert (column(table, "a"), column(table, "b")) == ([1.5, None, 2, 1.5], [None, "True", "False", None])
+
+
+def test_json_by_column_keeps_the_rows_that_its_first_column_lacks():
+    columns = {"a": {"0": 1, "2": 3}, "y": {"0": "no", "1": "yes", "2": "no"}}
+    assert texts(cells_of(json.dumps(columns))) == {"a": ["1", "", "3"], "y": ["no", "yes", "no"]}

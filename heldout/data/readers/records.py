@@ -37,5 +37,7 @@ def _records(content: dict[str, Any]) -> list[Any]:
     if all(isinstance(part, dict) for part in parts):
         if all(key.isdecimal() for key in content):  # orient="index"
             return parts
-        return [{name: part.get(row) for name, part in content.items()} for row in parts[0]]  # "columns"
+        # orient="columns". A column may leave out its gaps, so the fullest one gives the order of the rows.
+        rows = dict.fromkeys(row for part in sorted(parts, key=len, reverse=True) for row in part)
+        return [{name: part.get(row) for name, part in content.items()} for row in rows]
     return [content]
