@@ -8,12 +8,12 @@ A row counts twice in cross-validation: once as a test row, and once as a traini
 from dataclasses import replace
 
 import numpy as np
-import scipy
+from numpy.typing import ArrayLike
 
 from heldout.core.partition import Design
 from heldout.inference.held_out_rows import FEWEST_GROUPS, HeldOutRows
 from heldout.inference.influence import Influence, in_blocks, influence_of
-from heldout.inference.intervals import ALPHA, Estimate, Limits, MeanAndVariance
+from heldout.inference.intervals import Estimate, Limits, MeanAndVariance
 from heldout.inference.metric import MetricValues
 
 # These two were set by simulation. Each is for a model's score and for a difference, which gets more because the stable
@@ -35,12 +35,12 @@ def variance_of(influence: Influence) -> MeanAndVariance:
     """The variance of a score or of a difference, from the units' influence."""
     rows = influence.rows
     variance, degrees = _test_variance(influence)
-    if rows.has_repeats:
-        variance = _ALLOWANCE[influence.kind] * (
-            variance + _instability(influence, variance) + _training_shift(influence, variance)
-        )
-    elif rows.design != "fixed":
-        variance = _factor_without_repeats(influence.kind) * variance + _training_shift(influence, variance)
+    if rows.design != "fixed":
+        variance += _instability(influence, variance)
+        shift = _training_shift(influence)
+        # The shift rests on the one or two trials that lack some outlier, so it is poorly known.
+        degrees = min(degrees, _degrees_of_sum([variance, shift], [degrees, _FEWEST_DEGREES]))
+        variance = _ALLOWANCE[influence.kind] * (variance + shift)
     by_units = MeanAndVariance(
         influence.mean, variance, degrees, influence.row_effect, influence.bias, _skewness(influence)
     )
@@ -86,10 +86,15 @@ def _test_variance(influence: Influence) -> tuple[float, float]:
     """
     shares = in_blocks(influence.rows.unit_shares, len(influence.by_unit))
     squares = (influence.by_unit / np.maximum(1 - shares, 1 / FEWEST_GROUPS)) ** 2
-    variance, degrees = float(squares.sum()), max(len(squares) - 1.0, 1)
-    if variance > 0:
-        degrees = min(degrees, max(2 / float(((squares / variance) ** 2).sum()), _FEWEST_DEGREES))
-    return variance, degrees
+    return float(squares.sum()), min(max(len(squares) - 1.0, 1), _degrees_of_sum(squares, 2))
+
+
+def _degrees_of_sum(variances: ArrayLike, degrees: ArrayLike) -> float:
+    """Satterthwaite's (1946) degrees of freedom for a sum of variances: 1 / sum(share^2 / degrees)."""
+    total = np.sum(variances)
+    if not total > 0:
+        return np.inf
+    return max(1 / float(np.sum(np.divide(variances, total) ** 2 / degrees)), _FEWEST_DEGREES)
 
 
 def _skewness(influence: Influence) -> float:
@@ -104,51 +109,40 @@ def _instability(influence: Influence, test_variance: float) -> float:
     The test variance holds each effect's square but not their product. That is at most as large as the squares, and
     as the part of the test variance on which the fits agree.
     """
+    if not influence.rows.has_repeats:
+        return _ASSUMED_INSTABILITY[influence.kind] * test_variance
     times, within_unit = influence.rows.times_tested, _within_unit_variance(influence)
     squares = within_unit * (times**2).sum() * _jackknife_factor(influence.rows)
     return float(min(squares, max(test_variance - within_unit * times.sum(), 0)))
 
 
-def _training_shift(influence: Influence, test_variance: float) -> float:
-    """The variance from whole fits that move, as the metric shows it or as the task worked it out.
-
-    The jackknife overstates a jump, as when tuning takes another setting in one trial, and the metric alone cannot
-    tell a jump from a drift. So what it shows counts for no more than the test variance.
-    """
-    seen = min(float(np.sum(training_shifts(influence) ** 2)), test_variance)
-    return max(seen, float(np.sum(np.square(influence.training_shifts))))
+def _training_shift(influence: Influence) -> float:
+    """The variance from whole fits that move: as the metric shows it or, if larger, as the task worked it out."""
+    return max(float(np.sum(np.square(shifts))) for shifts in (training_shifts(influence), influence.training_shifts))
 
 
 def training_shifts(influence: Influence) -> np.ndarray:
     """How far each trial's whole fit was moved, scaled so that the squares add up to the variance from such moves.
 
     Where a few training rows, such as outliers, move a fit, its test rows all depart one way from what they get in
-    other trials. Instability alone explains squared departures of up to twice what independent units would give.
+    other trials. Chance gives departures too, so only what exceeds twice its part counts.
     """
-    rows, squares = influence.rows, (influence.departures**2).sum()
-    if not rows.has_repeats:
-        return _shifts_without_repeats(influence)
-    if not squares:
+    rows, trials = influence.rows, len(influence.by_trial)
+    if rows.design != "random":  # groups and periods differ for other reasons
         return np.zeros(1)
-    tests, repeats = rows.times_tested.sum(), (rows.times_tested - 1).sum()
-    beyond_chance = max(1 - 2 * _within_unit_variance(influence) * repeats / squares, 0)
-    # A departure is measured from a mean that includes it, which hides a part: repeats / tests is what is left.
-    scale = np.sqrt(beyond_chance * len(rows.sizes) * _jackknife_factor(rows)) * tests / repeats
-    return influence.departures * scale
-
-
-def _shifts_without_repeats(influence: Influence) -> np.ndarray:
-    """Where each row is tested once, a moved fit shows only as random splits that differ more than their rows explain.
-
-    By chance, the squared departures of J trials add up to the test variance / J times a chi-squared variable with
-    J - 1 degrees of freedom. What exceeds its 95th percentile counts. Groups and periods differ for other reasons.
-    """
-    departures = influence.by_trial - influence.by_trial.mean()
-    count, squares = len(departures), (departures**2).sum()
-    if influence.rows.design != "random" or not squares:
-        return np.zeros(1)
-    by_chance = (influence.by_unit**2).sum() / count * scipy.special.chdtri(count - 1, ALPHA)
-    return departures * np.sqrt(max(1 - by_chance / squares, 0) * count * _jackknife_factor(influence.rows))
+    if rows.has_repeats:
+        tests, repeats = rows.times_tested.sum(), (rows.times_tested - 1).sum()
+        # A departure is measured from a mean that includes it, which hides a part: repeats / tests is what is left.
+        departures, visible_share = influence.departures, repeats / tests
+        by_chance = _within_unit_variance(influence) * repeats
+    else:
+        # No row is predicted twice, so a moved fit shows only as trials that differ more than their rows explain.
+        departures, visible_share = influence.by_trial - influence.by_trial.mean(), 1
+        within_strata = max((influence.by_unit**2).sum() - (influence.stratum_effects**2).sum(), 0)
+        by_chance = within_strata * (trials - 1) / trials
+    squares = (departures**2).sum()
+    beyond_chance = max(1 - 2 * by_chance / squares, 0) if squares else 0
+    return departures * np.sqrt(beyond_chance * trials * _jackknife_factor(rows)) / visible_share
 
 
 def _within_unit_variance(influence: Influence) -> float:

@@ -1,6 +1,7 @@
 """With one round of trials no row is tested twice, so a fit's instability shows only between the trials."""
 
 import numpy as np
+import scipy.stats
 
 from heldout.core.config import Split, parse_score
 from heldout.inference.evaluation import evaluate
@@ -23,4 +24,4 @@ def test_fits_that_move_widen_the_interval_by_the_jackknifes_amount():
     steady, moving = intercept(np.zeros(5)), intercept(shifts)
     jackknife_error = np.sqrt(4 * shifts.var())  # for leaving out a fifth of the rows
     assert steady.high - steady.low < 0.3
-    assert 0.8 < (moving.high - moving.low) / (2 * 1.96 * jackknife_error) < 1.2
+    assert 0.8 < (moving.high - moving.low) / (2 * scipy.stats.t.ppf(0.975, 3) * jackknife_error) < 1.2
