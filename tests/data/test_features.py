@@ -24,6 +24,19 @@ def test_a_faulty_cell_among_numbers_is_an_error(numbers, bad):
         with_column(cells)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [" $1,200.50 ", " $(4.00)", " $-   "],
+        [" $   1,200.50 ", " $      (4.00)", " $         -   "],
+        ["$1,200.50", "($4.00)", "$0.00"],
+        [" 1.200,50 € ", "-4,00 € ", " -   € "],
+    ],
+)
+def test_amounts_in_a_spreadsheets_accounting_format(cells):
+    assert with_column(cells)[0].values[:3, 1].tolist() == [1200.5, -4, 0]
+
+
 def test_missing_markers_and_categorical():
     table, _ = with_column([1, -99, "unknown", 2, "-99.0"], missing_markers=[-99, "unknown"])
     assert np.isnan(table.values[:5, 1]).tolist() == [False, True, True, False, True]

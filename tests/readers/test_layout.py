@@ -93,6 +93,7 @@ AMOUNTS = {
     "French euros": lambda amount: f"{amount:,}\xa0€".replace(",", "\u202f"),
     "Swedish": lambda amount: f"{amount:,}".replace(",", "\xa0").replace("-", "\u2212"),
     "accountants": lambda amount: f"(${-amount:,})" if amount < 0 else f"${amount:,}",
+    "Excel's accounting": lambda amount: f" $({-amount:,})" if amount < 0 else f" ${amount:,} ",
     "kilograms": lambda amount: f"{amount} kg",
 }
 

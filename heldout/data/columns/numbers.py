@@ -12,8 +12,8 @@ from heldout.data.columns.faults import NotNumbers
 from heldout.data.columns.levels import FEW_LEVELS, as_number, level_key
 from heldout.data.columns.units import find_units, without_multiples, without_unit
 from heldout.data.readers.cells import Cells
-from heldout.data.readers.spelling import ACCOUNTING_NEGATIVE, CURRENCY, NUMBER, NUMBER_GAPS
-from heldout.data.readers.typed import as_text, distinct_words, matching, normalised, to_floats
+from heldout.data.readers.spelling import CURRENCY, NUMBER, NUMBER_GAPS
+from heldout.data.readers.typed import as_text, distinct_words, matching, normalised, to_floats, without_accounting
 
 _LARGEST = 1e100  # so that squares and their sums do not overflow
 _SAMPLE_CELLS = 50_000  # enough to tell a file's decimal mark
@@ -106,7 +106,7 @@ class NumberReader:
         counts = np.bincount(index, minlength=len(words))
         filled = ~pc.is_in(pc.utf8_lower(words), self._gaps).to_numpy(zero_copy_only=False)
         if (filled & ~matching(words, r"^\(")).any():
-            words = pc.replace_substring_regex(words, ACCOUNTING_NEGATIVE, r"-\1")
+            words = without_accounting(words)
         words, multiples = without_multiples(words, filled, may_be_text)
         words = self._without_unit(j, words, filled, index, may_be_text)
         mark = self.cells.decimal_mark or _evident_mark(words) or self.mark or self._likelier_mark(j, words, index)

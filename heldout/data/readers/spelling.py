@@ -15,7 +15,13 @@ def _number(decimal: str, thousands: str) -> str:
 # By decimal mark. Some cells, such as 1,234, fit both.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 CURRENCY = "[$€£¥₹]"
-ACCOUNTING_NEGATIVE = r"^\((\D?[\d., ]+\D?)\)$"  # ($12) is -$12
+# A spreadsheet's accounting format, with the plain spelling of each: ($12) and $(12) are -$12, and $- is $0.
+ACCOUNTING = {
+    rf"^({CURRENCY}?) *\((\D?[\d., ]+\D?)\)$": r"-\1\2",
+    rf"^({CURRENCY}) *-$": r"\1 0",
+    rf"^- *({CURRENCY})$": r"0 \1",
+    rf"^([+-]?{CURRENCY}) +": r"\1",
+}
 # A number with its unit: $12, 12%, 12 kg.
 WITH_UNIT = re.compile(rf"[+-]?({CURRENCY}?) ?[+-]?[\d.,' ]*\d ?({CURRENCY}|%|[^\W\d_][\w/]{{0,7}}|°[CF]?)?")
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heldout.data.readers.cells import Cells
-from heldout.data.readers.spelling import ACCOUNTING_NEGATIVE, CURRENCY, NUMBER, is_gap, is_number, mostly_numbers
-from heldout.data.readers.typed import as_text, cell_text, matching, normalised
+from heldout.data.readers.spelling import CURRENCY, NUMBER, is_gap, is_number, mostly_numbers
+from heldout.data.readers.typed import as_text, cell_text, matching, normalised, without_accounting
 
 # The words that start a row of statistics. Each has its statistic and a relative tolerance, because a spreadsheet
 # computes with more digits than it saves.
@@ -106,7 +106,7 @@ class _LastRow:
         for text, above in self.cells:
             recent = [cell for cell in as_text(above[-100:]).to_pylist() if not is_gap(cell.strip())]
             number_below_words = is_number(text) and not any(map(is_number, recent))
-            is_word = not is_number(text) and not re.match(ACCOUNTING_NEGATIVE, text)
+            is_word = not is_number(without_accounting(pa.array([text]))[0].as_py())
             word_below_numbers = is_word and mostly_numbers(recent)
             if recent and (number_below_words or word_below_numbers):
                 return True
@@ -131,7 +131,7 @@ class _LastRow:
 
 def _rough_numbers(words: pa.Array) -> pd.Series:
     """A text column as numbers, by the decimal mark that fits more cells, and with NaN for anything else."""
-    words = pc.replace_substring_regex(normalised(words), ACCOUNTING_NEGATIVE, r"-\1")
+    words = without_accounting(normalised(words))
     words = pc.replace_substring_regex(words, rf"({CURRENCY}|%) *|\D+$", "")  # any unit
     mark = max(NUMBER, key=lambda mark: matching(words, NUMBER[mark]).sum())
     digits = pc.replace_substring(pc.replace_substring_regex(words, rf"[^0-9eE+\-{mark}]", ""), mark, ".")

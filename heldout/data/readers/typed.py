@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from heldout.data.readers.cells import Cells
 from heldout.data.readers.names import tidy
+from heldout.data.readers.spelling import ACCOUNTING
 
 LARGEST_EXACT_INTEGER = 2**53  # a float holds every whole number up to this one
 SECONDS_A_DAY = 86_400
@@ -96,6 +97,13 @@ def normalised(words: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(words)).as_py():
         words = pc.replace_substring(pc.utf8_normalize(words, "NFKC"), "\u2212", "-")
     return pc.utf8_trim_whitespace(words)
+
+
+def without_accounting(words: pa.Array) -> pa.Array:
+    """Amounts with a minus sign in place of brackets, and a zero in place of a dash."""
+    for pattern, plain in ACCOUNTING.items():
+        words = pc.replace_substring_regex(words, pattern, plain)
+    return words
 
 
 def to_floats(column: pa.Array) -> np.ndarray:
