@@ -61,7 +61,7 @@ def test_the_python_pages_run(tmp_path):
         + blocks("docs/report.md", "python")
     )
     output = run(tmp_path, sys.executable, "-c", script, MPLBACKEND="agg")
-    assert re.search(r"(?s)Use \w+: ROC AUC.*Use \w+: .*cost", output)
+    assert re.search(r"(?s)Use \w+: ROC AUC.*Use \w+: cost", output)
     assert {"report.html", "calibration.pdf", "model.skops", "study.heldout"} <= {f.name for f in tmp_path.iterdir()}
 
 

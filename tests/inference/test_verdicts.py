@@ -13,7 +13,7 @@ from heldout.inference.comparisons import holm, judge
 from heldout.inference.intervals import MeanAndVariance
 from heldout.inference.metric import MetricInfo
 from heldout.inference.standings import Contest, Recommendation
-from tests.inference.helpers import BAYES, evaluated, frame_with_signal, pair_on, risky_rows, scored_once
+from tests.inference.helpers import BAYES, evaluated, frame_with_signal, pair_on, risky_rows, scored_once, width
 
 
 def judged(mean, error, direction=1):
@@ -186,3 +186,16 @@ def test_a_tiny_class_is_left_out_of_the_averages():
     frame.loc[:2, ["x0", "label"]] = [[500, 2], [501, 2], [502, 2]]
     study = heldout.compare(frame, "label", classifiers={"nb": BAYES}, independent=True)
     assert (study.leaderboard.balanced_accuracy["nb"], study._results.untested) == (1, ["2"])
+
+
+@pytest.mark.parametrize(("centre", "false_negative"), [(-0.7, 5), (-0.7, 20), (0, 5), (0.7, 0.1)])
+def test_a_good_model_beats_the_baseline_on_cost(centre, false_negative):
+    labels, log_odds = risky_rows(600, centre=centre, spread=6)
+    score = {"metric": "cost", "costs": {"false_positive": 1, "false_negative": false_negative}}
+    study, _ = evaluated(labels, {"a": log_odds}, score=score | {"threshold": 1 / (1 + false_negative)})
+    # The baseline always gives one answer, so only the share of events moves its cost.
+    share = labels.mean()
+    cost_of_a_mistake = 1 if false_negative > 1 else false_negative
+    binomial_width = 2 * 1.96 * cost_of_a_mistake * np.sqrt(share * (1 - share) / len(labels))
+    assert 0.9 < width(study.baseline["cost"]) / binomial_width < 2
+    assert [pair.verdict for pair in study.against_baseline if pair.metric == "cost"] == ["better"]

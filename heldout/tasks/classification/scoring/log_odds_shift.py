@@ -114,8 +114,11 @@ def _shifts_of_fits(rows: HeldOutRows, predictions: Predictions) -> np.ndarray:
 
 
 def _own_threshold(predictions: Predictions) -> float:
-    """The log odds that separate the rows which the model calls events from the others."""
+    """The log odds that separate the rows which the model calls events from the others.
+
+    A model that gives every row one answer, as the baseline does, is taken to keep that answer.
+    """
     ordered, called = np.sort(clipped_log_odds(predictions.scores[:, 0])), np.count_nonzero(predictions.predicted)
     if 0 < called < len(ordered):
         return float(ordered[-called - 1 :][:2].mean())
-    return float(min(0, ordered[0]) if called else max(0, ordered[-1]))
+    return -np.inf if called else np.inf
