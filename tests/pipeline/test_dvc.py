@@ -59,8 +59,9 @@ def test_a_forced_run_in_a_clone_on_another_processor_changes_nothing(study, tmp
 
 def test_a_change_reruns_only_the_classifiers_that_it_concerns(study):
     edit_params(study, {"classifiers.linear_svm.C": 1, "datasets.table.zero_is_missing": []})
-    trained = {name for name in stages_run(run(study, "dvc", "repro", "score")) if "@" in name}
-    assert trained == {"train@linear_svm", "train@gaussian_nb_na"}
+    stages = stages_run(run(study, "dvc", "repro", "score"))
+    assert {name for name in stages if "@" in name} == {"train@linear_svm", "train@gaussian_nb_na"}
+    assert "prepare" in stages  # whose subgroups and description of the rows depend on the marked zeros
     assert changed_metrics(study) == {"linear_svm", "gaussian_nb_na"}
     assert "datasets.table.zero_is_missing" in run(study, "dvc", "params", "diff")
 

@@ -51,7 +51,7 @@ def restamped(before):
 @pytest.mark.parametrize(
     ("change", "stages"),
     [
-        ({"datasets.t.zero_is_missing": ["x1"]}, {"mark_missing", "train@tuned", "train@own"}),
+        ({"datasets.t.zero_is_missing": ["x1"]}, {"prepare", "mark_missing", "train@tuned", "train@own"}),
         ({"datasets.t.weight": "w"}, {"prepare"}),
         ({"datasets.t.text": ["note"]}, {"prepare"}),
         ({"datasets.t.independent": False}, {"prepare"}),

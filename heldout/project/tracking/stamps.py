@@ -120,7 +120,7 @@ def _params_of(stage: str, params: Params) -> Any:
     if stage == "download":
         return data.source, data.external
     if stage == "prepare":
-        return asdict(data) | {"zero_is_missing": None}, params.task.name, asdict(params.other_columns)
+        return asdict(data), params.task.name, asdict(params.other_columns)
     if stage == "mark_missing":
         return data.zero_is_missing
     if stage == "split":
