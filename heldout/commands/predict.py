@@ -49,7 +49,8 @@ def predictions_csv(name: str | None, file: Path) -> str:
         for feature, levels in unseen_levels(cells, schema).items()
     ]
     doubts = [f"warning: {doubt}" for doubt in find_doubts(inputs.values, schema, predictor.ranges)]
-    for note in filter(None, [*cells.notes, stage_note, *unseen, *column_notes, *doubts]):
+    fitted = f"These are the predictions of {name}, fitted on all of the study's rows."
+    for note in filter(None, [fitted, *cells.notes, stage_note, *unseen, *column_notes, *doubts]):
         print(note, file=sys.stderr)
     ids = id_columns(cells, schema)
     header = [f"input {title}" if (title := cells.title(j)) in columns else title for j in ids]

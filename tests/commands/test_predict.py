@@ -95,6 +95,7 @@ def test_only_the_csv_reaches_standard_output_and_broken_columns_are_named(study
     done = subprocess.run(command, cwd=study, env=ENVIRONMENT, capture_output=True, text=True, check=True)
     found, said = pd.read_csv(io.StringIO(done.stdout)), done.stderr
     assert (list(found), len(found)) == (["id", "predicted", "margin"], 120)
+    assert "predictions of chatty" in said
     assert all(words in said for words in ("[LibSVM]", "optimization finished", "lo is empty", "hi is about 1,000"))
 
 
