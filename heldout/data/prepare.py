@@ -16,7 +16,7 @@ from heldout.data.columns.faults import Faults
 from heldout.data.columns.features import read_features
 from heldout.data.columns.identifiers import is_id_name
 from heldout.data.columns.left_out import LeftOut, remark_on_left_out, unused_columns
-from heldout.data.columns.missing import mark_missing
+from heldout.data.columns.missing import mark_missing, notes_on_hidden_gaps
 from heldout.data.columns.numbers import NumberReader
 from heldout.data.columns.roles import Roles, find_roles
 from heldout.data.columns.subgroups import with_subgroups
@@ -177,7 +177,7 @@ def _card(table: Table, dataset: Dataset, where: str, remarks: Remarks) -> Card:
         rows=len(table.target),
         features=len(table.schema.features),
         notes=remarks.notes,
-        private_notes=remarks.private_notes,
+        private_notes=remarks.private_notes + notes_on_hidden_gaps(table),
         findings=remarks.findings,
         caveats=[str(caveat) for caveat in remarks.caveats],
         participants=describe_participants(table),

@@ -133,6 +133,12 @@ def test_a_feature_that_gives_the_label_away_is_named(leak):
     assert "leak" in caveat
 
 
+def test_the_notes_name_zeros_that_look_like_gaps_until_they_are_marked():
+    frame = make_frame(100).assign(pulse=np.r_[np.zeros(12), np.arange(88) + 50.5])
+    assert any("gaps in pulse (12)" in note for note in read(frame)[1].private_notes)
+    assert not any("pulse" in note for note in read(frame, zero_is_missing=["pulse"])[1].private_notes)
+
+
 def test_a_code_for_gaps_lies_far_from_the_other_values():
     ages = np.arange(20.0, 90)
     assert [gap_code(np.append(ages, last)) for last in (-999, 999, 99, np.nan)] == [-999, 999, None, None]

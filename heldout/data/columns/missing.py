@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from heldout.core.config import Dataset
-from heldout.core.errors import HeldoutError
+from heldout.core.errors import HeldoutError, listing
 from heldout.core.inputs import Inputs
 from heldout.core.schema import Feature
 from heldout.core.table import Table
@@ -44,6 +44,25 @@ def zeros_to_gaps(inputs: Inputs) -> Inputs:
                 given[feature.name] = given[feature.name].mask(column == 0)
             column[column == 0] = np.nan
     return replace(inputs, values=values, given=given)
+
+
+def notes_on_hidden_gaps(table: Table) -> list[str]:
+    """Name the numbers that may stand for a missing value. Only the user can know, so none is changed."""
+    columns = zip(table.schema.features, table.values.T, strict=True)
+    numbers = {feature.name: values for feature, values in columns if feature.is_number and not np.isnan(values).all()}
+    notes = []
+    zeros = [f"{name} ({(values == 0).sum():,})" for name, values in numbers.items() if zeros_look_like_gaps(values)]
+    if zeros:
+        notes.append(
+            f"Zeros look like gaps in {listing(zeros)}. "
+            "Where 0 means not measured, list the column under `zero_is_missing`."
+        )
+    if codes := [f"{code} in {name}" for name, values in numbers.items() if (code := gap_code(values))]:
+        notes.append(
+            f"These look like codes for a missing value: {listing(codes)}. "
+            "If they are, list them under `missing_markers`."
+        )
+    return notes
 
 
 def gap_code(column: np.ndarray) -> int | None:
