@@ -38,12 +38,12 @@ def make_model(entry: ModelEntry, chosen: dict[str, Any], task: Task, seed: int,
     return model
 
 
-def load_libraries(entry: ModelEntry, table: Table) -> None:
+def load_libraries(entry: ModelEntry, table: Table, of_members: bool = True) -> None:
     """Import all that a fit will need, and refuse a model that cannot be built or cannot take the table's weights."""
     first = {key: values[0] for key, values in entry.tune.items()}
     for library in make_model(entry, first, table.task, 0, table.weights is not None).libraries:
         importlib.import_module(library)
-    for name, member in stack_members(entry, table.task):
+    for name, member in stack_members(entry, table.task) if of_members else []:
         with naming(f"of.{name}"):
             load_libraries(member, table)
 

@@ -14,7 +14,7 @@ from heldout.core.partition import Partition
 from heldout.core.rounding import significant
 from heldout.core.table import Table
 from heldout.models.catalog import is_quick, load_libraries
-from heldout.models.equation import equation_of
+from heldout.models.equation import equation_of, may_have_equation
 from heldout.models.fitted import FittedModel
 from heldout.models.fitter import Fitter
 from heldout.models.learned import learned_by
@@ -78,7 +78,9 @@ class Job:
         """The fit's outcome and, if the model is a member of one of the study's stacks, all that it predicted."""
         recorded: Recorded = {}
         with naming(self.params.entry_key(fit.name)), self._callers_config():
-            load_libraries(self.params.entry(fit.name), self.tables[fit.name])
+            entry = self.params.entry(fit.name)
+            # Outside tuning, a stack's member is a RecordedModel, which loads its own libraries if it must be fitted.
+            load_libraries(entry, self.tables[fit.name], of_members=bool(entry.tune))
             run = self._run_on_all_rows if fit.partition is None else self._run_trial
             return run(fit, recorded), recorded
 
@@ -109,6 +111,9 @@ class Job:
 
     def _run_on_all_rows(self, fit: Fit, recorded: Recorded) -> AllRowsOutcome:
         table = self.tables[fit.name]
+        # A worker decides this, so that the main process need not wait for the model's libraries to load.
+        if table.external is None and not may_have_equation(self.params.entry(fit.name), table):
+            return AllRowsOutcome()
         train = table.take(np.arange(len(table.target)))
         with isolated():
             fitted, model = self._fit(fit, train, recorded)

@@ -6,7 +6,8 @@ computes, so the results are the same with or without the records.
 """
 
 import hashlib
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -16,9 +17,10 @@ import numpy as np
 from heldout.core.config import ModelEntry, Params
 from heldout.core.inputs import Inputs
 from heldout.core.predictions import Predictions
-from heldout.models.catalog import stack_members
+from heldout.models.catalog import load_libraries, stack_members
 from heldout.models.fitted import FittedModel
 from heldout.models.fitter import Fitter
+from heldout.running.isolation import isolated
 
 # One member's predictions in one trial, by hash.
 Recorded = dict[str, Predictions]
@@ -57,23 +59,26 @@ class RecordedModel:
     def predictions(self, inputs: Inputs) -> Predictions:
         key = _hash(self._training_hash, inputs.values)
         if key not in self.recorded:
-            self.recorded[key] = self._fit().predictions(inputs)
+            with self._computing() as fitted:
+                self.recorded[key] = fitted.predictions(inputs)
         return self.recorded[key]
 
     def inner_predictions(self) -> Predictions:
         key = _hash(self._training_hash, "inner folds")
         if key not in self.recorded:
-            self._fit()
-            with warnings.catch_warnings(action="ignore"):
+            with self._computing():
                 self.recorded[key] = self.fitter.inner_predictions(self.entry)
         return self.recorded[key]
 
-    def _fit(self) -> FittedModel:
+    @contextmanager
+    def _computing(self) -> Iterator[FittedModel]:
+        """Warnings are dropped: a record can save this work, and those that a stack reports must not depend on that."""
         if self.fitted is None:
-            # A record can save this fit, and the warnings that a stack reports must not depend on that.
-            with warnings.catch_warnings(action="ignore"):
+            load_libraries(self.entry, self.fitter.table)
+        with isolated():
+            if self.fitted is None:
                 self.fitted = self.fitter.fit(self.entry)
-        return self.fitted
+            yield self.fitted
 
     @cached_property
     def _training_hash(self) -> str:

@@ -14,7 +14,6 @@ from heldout.core.partition import Partitions
 from heldout.core.progress import progress
 from heldout.core.table import Table
 from heldout.models.catalog import is_quick
-from heldout.models.equation import may_have_equation
 from heldout.running.job import Fit, Job, Runner
 from heldout.running.members import Memo, shared_members
 from heldout.running.runs import AllRowsOutcome, ModelRun, TrainingRecord, TrialOutcome
@@ -47,10 +46,10 @@ def _supplied_run(name: str, table: Table, params: Params, splits: Partitions) -
 
 def _fitted_runs(names: list[str], table: Table, params: Params, splits: Partitions, memo: Memo) -> dict[str, ModelRun]:
     job = Job.of(names, table, params, len(splits))
-    fits = [Fit(name) for name in names if table.external or may_have_equation(params.entry(name), job.tables[name])]
+    fits = [Fit(name) for name in names]
     fits += [Fit(name, trial, partition) for trial, partition in enumerate(splits) for name in names]
     trials: dict[str, list[TrialOutcome]] = {name: [] for name in names}
-    on_all_rows = dict.fromkeys(names, AllRowsOutcome())
+    on_all_rows: dict[str, AllRowsOutcome] = {}
     label = names[0] if len(names) == 1 else f"{len(names)} models"
     with _runner(job, len(fits)) as run, progress(label, len(fits), "fits") as advance:
         for batch in _stacks_last(fits, params, memo):
