@@ -72,9 +72,7 @@ class Model(ABC):
     name: ClassVar[str]  # of a built-in model: its `model` in params.yaml
     title: ClassVar[str]  # what a paper's methods would call it; {Kind} stands for Classifier or Regressor
     settings: ClassVar[dict[str, Any]] = {}  # its keys in params.yaml, each annotated as in heldout.core.config
-    libraries: ClassVar[
-        tuple[str, ...]
-    ] = ()  # what it imports, to be loaded before their threads are limited
+    libraries: ClassVar[tuple[str, ...]] = ()  # what it imports, to be loaded before their threads are limited
 
     takes_weights = True
     gives_probabilities = True  # or else margins, if it is a classifier
