@@ -62,6 +62,8 @@ def prepare(
     table, left_out = _read_table(task, rows, roles, label, where, remarks)
     if other_columns.all_supplied:
         table = replace(table, folds=np.zeros(len(table.target), np.int32))  # nothing is fitted, so all rows are tested
+        if table.times is not None:
+            remarks.notes.append("No model is trained, so `time` does not split the rows. All are scored together.")
     elif not table.schema.features:
         raise _nothing_to_learn_from(cells, left_out)
 

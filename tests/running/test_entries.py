@@ -43,6 +43,12 @@ def test_a_supplied_probability_is_cut_where_the_costs_are_least_on_external_row
     assert_array_equal(np.append(predictions.predicted, run.external.predicted), frame.risk > 0.2)
 
 
+def test_a_study_of_supplied_predictions_says_that_time_splits_nothing(frame):
+    study = heldout.compare(frame.assign(day=range(200)), "y", time="day", classifiers={"risk": {"column": "risk"}})
+    assert len(study.predictions) == 200
+    assert any("`time` does not split the rows" in note for note in study.notes)
+
+
 def test_a_supplied_value_is_a_regressors_prediction(frame):
     frame = frame[["x", "risk"]].assign(y=frame.x + frame.risk)
     [predictions] = runs_of(frame, regressors={"theirs": {"column": "risk"}})["theirs"].trials
