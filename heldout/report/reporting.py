@@ -23,6 +23,8 @@ class Reporting(ABC):
     subgroup_metrics: ClassVar[tuple[str, ...]]  # and for each subgroup or period
     meanings: ClassVar[Mapping[str, str]]  # by metric: a sentence for a reader who has not met it
     baseline: ClassVar[str]  # completes "The baseline ignores the features, and ..."
+    # By metric: another that is the same error, as a share of the baseline's.
+    relative_forms: ClassVar[Mapping[str, str]] = {}
 
     @abstractmethod
     def drawers(self) -> Mapping[str, Drawer]:

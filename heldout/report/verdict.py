@@ -23,14 +23,15 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
     choice, title = results.recommended, results.titles[results.metric]
     if choice is None:
         return [f"No model has a score for {title} on these test rows. Choose another score.metric.", *card.caveats]
+    beating = _beating_the_baseline(task, results)
     lines = [
-        *_advice(results, choice),
+        *_advice(results, choice, beating),
         *beaten_on_external(results, choice.name),
         *(f"Caution: {caveat}" for caveat in card.caveats),
         *task.reporting.cautions(results, choice.name),
         *_on_the_reference(results, ""),
         *_on_other_metrics(results, choice),
-        *_on_more_data(results, choice),
+        *_on_more_data(results, choice, beating),
         *_on_selection(results, choice.name),
         *_on_models_without_a_score(results),
         *on_periods(results, choice.name),
@@ -45,7 +46,7 @@ def verdict(task: Task, results: StudyResults, card: Card) -> list[str]:
     return lines
 
 
-def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
+def _advice(results: StudyResults, choice: Recommendation, beating: list[str]) -> list[str]:
     """The opening lines. They recommend nothing where the study cannot support it."""
     leader, scored = results.ranking[0], _scored_models(results)
     if not allows_verdicts(results.design, results.trials):
@@ -55,7 +56,6 @@ def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
             f"{leader} {_tops(results)}: {_score(results, leader)}.",
         ]
 
-    beating = _beating_the_baseline(results)
     baseline_score = number_format(results)(results.baseline[results.metric].value)
     baseline = f"the baseline, which ignores the features and has {results.titles[results.metric]} {baseline_score}"
     if len(scored) == 1:
@@ -73,21 +73,25 @@ def _advice(results: StudyResults, choice: Recommendation) -> list[str]:
     return [line for line in lines if line]
 
 
-def _on_more_data(results: StudyResults, choice: Recommendation) -> list[str]:
+def _on_more_data(results: StudyResults, choice: Recommendation, beating: list[str]) -> list[str]:
     """What a larger study would settle, but only where its answer could change the choice."""
     lines = []
     if results.design == "groups" and allows_verdicts(results.design, results.trials):
         lines.append(f"With only {results.groups} groups to hold out, the study can show only large differences.")
-    if choice.rows_needed and _beating_the_baseline(results):
+    if choice.rows_needed and beating:
         size = f"{choice.rows_needed:,} rows" + (f" in {choice.groups_needed:,} groups" if choice.groups_needed else "")
         lines.append(f"More data could change this choice: to settle it would take about {size} in all.")
     return lines
 
 
-def _beating_the_baseline(results: StudyResults) -> list[str]:
-    return [
-        pair.first for pair in results.against_baseline if (pair.metric, pair.verdict) == (results.metric, "better")
-    ]
+def _beating_the_baseline(task: Task, results: StudyResults) -> list[str]:
+    """The models that do so on the study's metric, or on its relative form.
+
+    With a skewed label, a few rows make up most of the baseline's error. How much less error a model has is then
+    poorly known, even where it is clear that the model has only a small share of it.
+    """
+    metrics = {results.metric, task.reporting.relative_forms.get(results.metric)}
+    return [pair.first for pair in results.against_baseline if pair.metric in metrics and pair.verdict == "better"]
 
 
 def _scored_models(results: StudyResults) -> list[str]:

@@ -35,6 +35,20 @@ def test_the_labels_units_change_no_verdict_and_cost_no_digits(unit):
     assert scaled.leaderboard.index.name == scaled.trials.columns[0] == "regressor"
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_few_huge_labels_do_not_hide_that_a_good_model_beats_the_baseline(seed):
+    rng = np.random.default_rng(seed)
+    area, idle = rng.lognormal(0, 1.5, 300), rng.normal(size=300)
+    frame = pd.DataFrame({"area": area, "idle": idle, "price": area * rng.lognormal(0, 0.2, 300)})
+
+    def verdict(*columns):
+        models = {"a": LINEAR | {"only": columns}, "b": LINEAR | {"only": ["idle"]}}
+        return heldout.compare(frame, "price", regressors=models, independent=True).verdict
+
+    assert verdict("area").startswith("Use a: RMSE")
+    assert verdict("idle").startswith("Use none")
+
+
 def test_the_baseline_answers_the_training_rows_mean_and_rope_is_a_share_of_its_error():
     target, weights = np.random.default_rng(0).lognormal(size=(2, 300))
     study, [split] = evaluated(target, {"a": 0.9 * target}, split={"trials": 1}, score={"rope": 0.05}, weights=weights)

@@ -23,6 +23,7 @@ class RegressionReporting(Reporting):
     main_metrics = ("rmse", "mae", "r2")
     subgroup_metrics = ("rmse", "mae", "r2")
     baseline = "always predicts the mean"
+    relative_forms: ClassVar[Mapping[str, str]] = {"rmse": "r2"}
     meanings: ClassVar[Mapping[str, str]] = {
         "rmse": "RMSE (root mean squared error) is the typical size of an error, in the label's units, with large "
         "errors counting most; lower is better.",
