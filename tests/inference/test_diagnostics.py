@@ -98,7 +98,7 @@ def test_a_row_of_the_thresholds_table_is_the_leaderboard_at_that_threshold():
         frame_with_signal(500, [1, 1]), "label", classifiers={"nb": BAYES}, score={"threshold": 0.3}
     )
     row = study.thresholds.set_index("threshold").loc[0.3].filter(regex="sens|spec|predictive").astype(float)
-    assert_allclose(row, study.leaderboard.loc["nb", row.index], atol=0.002)
+    assert_allclose(row, study.leaderboard[row.index].loc["nb"], atol=0.002)
 
 
 def test_subgroups_agree_with_scikit_learn_and_small_cells_are_suppressed():
