@@ -36,8 +36,8 @@ def variance_of(influence: Influence) -> MeanAndVariance:
     rows = influence.rows
     variance, degrees = _test_variance(influence)
     if rows.design != "fixed":
+        shift = _training_shift(influence, variance)
         variance += _instability(influence, variance)
-        shift = _training_shift(influence)
         # The shift rests on the one or two trials that lack some outlier, so it is poorly known.
         degrees = min(degrees, _degrees_of_sum([variance, shift], [degrees, _FEWEST_DEGREES]))
         variance = _ALLOWANCE[influence.kind] * (variance + shift)
@@ -116,9 +116,13 @@ def _instability(influence: Influence, test_variance: float) -> float:
     return float(min(squares, max(test_variance - within_unit * times.sum(), 0)))
 
 
-def _training_shift(influence: Influence) -> float:
+def _training_shift(influence: Influence, test_variance: float) -> float:
     """The variance from whole fits that move: as the metric shows it or, if larger, as the task worked it out."""
-    return max(float(np.sum(np.square(shifts))) for shifts in (training_shifts(influence), influence.training_shifts))
+    seen = float(np.sum(training_shifts(influence) ** 2))
+    if not influence.rows.has_repeats:
+        # Here five trials that differ by chance look like moved fits, and the jackknife magnifies that twentyfold.
+        seen = min(seen, test_variance)
+    return max(seen, float(np.sum(np.square(influence.training_shifts))))
 
 
 def training_shifts(influence: Influence) -> np.ndarray:
