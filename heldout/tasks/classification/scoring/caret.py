@@ -58,7 +58,8 @@ def class_statistics(matrix: np.ndarray) -> dict[str, np.ndarray]:
     """Each statistic for each class as the event."""
     hits, actual, called = matrix.diagonal(axis1=-2, axis2=-1), matrix.sum(axis=-1), matrix.sum(axis=-2)
     total = actual.sum(axis=-1, keepdims=True)
-    rejections = total - actual - called + hits
+    # With very uneven weights, rounding could leave more rejections than there are other rows.
+    rejections = (total - actual - called + hits).clip(0, total - np.maximum(actual, called))
     sensitivity, specificity = hits / actual, rejections / (total - actual)
     return {
         "Sensitivity (recall)": sensitivity,

@@ -111,7 +111,8 @@ def _mcc(rows: HeldOutRows, predictions: Predictions) -> MetricValues:
         t, p = (np.bincount(labels, shares, predictions.n_classes) for labels in (target, predicted))
         # A class that is seldom predicted gains much from one right answer.
         leverage = shares / np.sqrt(t[target] * np.maximum(p[target], shares)) * 2 / np.count_nonzero(t)
-        if np.ptp(target) == 0 or np.ptp(predicted) == 0:
+        # One class has all of the rows or, to within rounding, all of their weight.
+        if np.ptp(target) == 0 or np.ptp(predicted) == 0 or max(t @ t, p @ p) >= 1:
             return 0.0, np.zeros(len(shares)), leverage
         is_correct = target == predicted
         c, t_spread, p_spread = (shares * is_correct).sum(), 1 - t @ t, 1 - p @ p
